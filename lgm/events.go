@@ -2,6 +2,7 @@ package lgm
 
 import (
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/daemon/pace"
 	"github.com/gridrig/gridrig/internal/daemon/wire"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
@@ -48,7 +49,7 @@ func (s *daemon) announce(e grid.Event) {
 	s.watched.add(e)
 	s.feed.note(shown)
 	s.stats.event(e)
-	s.peers.capacityChanged()
+	pace.Offer(s.peers.news, struct{}{})
 	for c := range s.sessions {
 		if c.wantsEvents {
 			c.Wake()

@@ -27,12 +27,33 @@ var errSameName = errors.New("give each LGM its own --name")
 type peers struct {
 	addresses map[string]string
 	uplinks   []*peerUplink // by dispatch.Parent
-	news      chan struct{}
+	news      chan struct{} // wakes gossip
 }
 
-// capacityChanged wakes exchangeCapacity.
-func (p *peers) capacityChanged() {
-	pace.Offer(p.news, struct{}{})
+// shareCapacity tells the peers of a change in this LGM's PEs. The news goes ahead of the jobs
+// that the change returns to them, which they would otherwise send here again.
+func (s *daemon) shareCapacity() {
+	if len(s.peers.uplinks) == 0 {
+		return
+	}
+	capacity := &pb.Capacity{}
+	capacity.Mips, capacity.Memory = s.Core.Capacity()
+	for _, l := range s.peers.uplinks {
+		l.up.Capacity(capacity)
+	}
+	pace.Offer(s.peers.news, struct{}{})
+}
+
+// gridMIPS is the capacity of this LGM and its peers.
+func (s *daemon) gridMIPS() float64 {
+	defer s.Flush() // looking at the children may bring their policy up to date
+	mips, _ := s.Core.Capacity()
+	for c := range s.sites {
+		if c.IsPeer() {
+			mips += c.MIPS
+		}
+	}
+	return mips
 }
 
 func (s *daemon) startPeers(ctx context.Context, quit context.CancelCauseFunc) {
@@ -40,7 +61,7 @@ func (s *daemon) startPeers(ctx context.Context, quit context.CancelCauseFunc) {
 	for _, seed := range s.cfg.Join {
 		go s.callSeed(ctx, seed, quit)
 	}
-	go s.exchangeCapacity(ctx)
+	go s.gossip(ctx)
 }
 
 // callSeed calls an address for ever, since it may come to stand for a new host.
@@ -79,6 +100,8 @@ func (s *daemon) addPeer(ctx context.Context, name, address string) {
 		l := &peerUplink{server: s, name: name, parent: dispatch.Parent(len(s.peers.uplinks))}
 		l.up = stream.Uplink{Lock: s, Gate: &s.Node.Gate, Timing: s.cfg.Timing, Child: l}
 		s.peers.uplinks = append(s.peers.uplinks, l)
+		s.shareCapacity()
+		s.Flush()
 		go l.follow(ctx)
 		if len(s.peers.uplinks) == 1 {
 			go s.keepSiteNamesUnique(ctx)
@@ -86,16 +109,14 @@ func (s *daemon) addPeer(ctx context.Context, name, address string) {
 	}
 }
 
-// exchangeCapacity gossips this LGM's capacity and reads that of the others.
-func (s *daemon) exchangeCapacity(ctx context.Context) {
+// gossip finds the other LGMs. It also carries capacities, for peers of the first release, whose streams do not.
+func (s *daemon) gossip(ctx context.Context) {
 	for {
 		var changed <-chan struct{}
 		if pool := s.CurrentPool(); pool != nil {
 			changed = pool.Changed()
 			if members := pool.Members(pb.Role_ROLE_LGM); len(members) > 1 {
-				if pool.Announce(s.applyGossip(ctx, members)) {
-					s.pushCapacity(ctx, pool, members)
-				}
+				pool.Announce(s.applyGossip(ctx, members))
 			}
 		}
 		select {
@@ -107,16 +128,6 @@ func (s *daemon) exchangeCapacity(ctx context.Context) {
 	}
 }
 
-// pushCapacity sends this LGM's capacity straight to the others. Gossip alone takes seconds among many sites, and may miss one.
-func (s *daemon) pushCapacity(ctx context.Context, pool *membership.Pool, members map[string]membership.Member) {
-	for name, m := range members {
-		if name != s.cfg.Name {
-			go pool.Join(m.Gossip) //nolint:errcheck // if this fails, gossip still carries the news
-		}
-	}
-	pace.Sleep(ctx, s.cfg.Timing.Heartbeat/5) // many joins at once then cost one more exchange, not one each
-}
-
 // applyGossip applies what gossip says of the other LGMs, and returns this one's capacity.
 func (s *daemon) applyGossip(ctx context.Context, members map[string]membership.Member) (mips float64, memory int64) {
 	s.Lock()
@@ -125,8 +136,8 @@ func (s *daemon) applyGossip(ctx context.Context, members map[string]membership.
 	for name, m := range members {
 		s.addPeer(ctx, name, m.Address)
 	}
-	for c := range s.sites {
-		if m, ok := members[c.Name]; ok && c.IsPeer() && m.MIPS >= 0 && (m.MIPS != c.MIPS || m.Memory != c.Memory) {
+	for c, t := range s.sites {
+		if m, ok := members[c.Name]; ok && c.IsPeer() && !t.toldCapacity && m.MIPS >= 0 && (m.MIPS != c.MIPS || m.Memory != c.Memory) {
 			s.Core.SetPeer(s.Clock.Now(), c, m.MIPS, m.Memory)
 		}
 	}
@@ -169,7 +180,7 @@ func (l *peerUplink) attach(ctx context.Context, retry *node.Retry) error {
 	if err := cmp.Or(pool.Reconcile(peer.Gossip), ctx.Err()); err != nil {
 		return err
 	}
-	s.peers.capacityChanged()
+	pace.Offer(s.peers.news, struct{}{})
 	// The stream outlasts ctx, to carry the goodbye.
 	return l.up.Serve(context.WithoutCancel(ctx), peer.Conn, peer.Introduction, n.Hello(pool.ID()), func() {
 		n.Log.Info("taking work from a peer", zap.String("lgm", l.name))
@@ -177,7 +188,7 @@ func (l *peerUplink) attach(ctx context.Context, retry *node.Retry) error {
 	})
 }
 
-// Begin implements stream.Child. Capacity goes by gossip.
+// Begin implements stream.Child. A peer is told of capacity, and not of PEs.
 func (l *peerUplink) Begin(*pb.Introduction) []grid.PE { return nil }
 
 // Queues implements stream.Child.

@@ -252,6 +252,10 @@ func (c *session) deliver(j *jobstore.Job) {
 
 func (c *session) next(beat bool) *wire.Response {
 	s := c.server
+	var gridMIPS *float64
+	if beat { // first, since its flush may end jobs
+		gridMIPS = new(s.gridMIPS())
+	}
 	acked := c.receipt.Update(s.store, c.taken)
 	news := c.wantsEvents && c.eventsSent < s.events.count
 	if !beat && !news && len(c.records) == 0 && acked == c.acked && !c.pong && !c.withdrawn && c.echoed == 0 {
@@ -263,7 +267,7 @@ func (c *session) next(beat bool) *wire.Response {
 		return nil
 	}
 	n := min(len(c.records), recordsPerMessage)
-	response := &wire.Response{SessionResponse: pb.SessionResponse{Now: s.Clock.Now(), Acked: acked, Pong: c.pong, Echo: c.echoed}}
+	response := &wire.Response{SessionResponse: pb.SessionResponse{Now: s.Clock.Now(), Acked: acked, Pong: c.pong, Echo: c.echoed, GridMips: gridMIPS}}
 	response.SetRecords(c.records[:n])
 	if len(c.records) > maxUnread {
 		s.progress.Broadcast()

@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/gridrig/gridrig/internal/core/jobstore"
+	"math"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/gridrig/gridrig/internal/core/dispatch"
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/core/jobstore"
 	"github.com/gridrig/gridrig/internal/daemon/server"
 	"github.com/gridrig/gridrig/internal/daemon/web"
 	"github.com/gridrig/gridrig/internal/daemon/wire"
@@ -58,6 +58,8 @@ type site struct {
 	queues  map[string]uint32
 	held    uint32
 	receipt jobstore.Receipt
+
+	toldCapacity bool // it is a peer that has done so on this stream
 }
 
 func (s *daemon) admit(now float64, stream *server.Stream) server.StreamHandler {
@@ -90,7 +92,17 @@ func (t *site) Take(now float64, message *pb.Up, changes []grid.Change, results 
 		}
 		s.Core.Change(now, t.child, change)
 	}
+	if c := message.Capacity; c != nil && t.child.IsPeer() {
+		if !(c.Mips >= 0 && c.Mips <= math.MaxFloat64) {
+			return status.Errorf(codes.InvalidArgument, "%s cannot have %v MIPS", t.child.Name, c.Mips)
+		}
+		t.toldCapacity = true
+		s.Core.SetPeer(now, t.child, c.Mips, c.Memory)
+	}
 	s.Core.Results(now, t.child, results)
+	if len(changes) > 0 || message.Leaving {
+		s.shareCapacity()
+	}
 	if message.Queues != nil {
 		t.queues, t.held = message.Queues.Jobs, message.Queues.Held
 		reasons := map[grid.Ref]string{}
@@ -115,4 +127,5 @@ func (t *site) Acked() uint64 { return t.receipt.Update(t.server.store, t.child.
 func (t *site) End(now float64, why string) {
 	delete(t.server.sites, t.child)
 	t.server.Core.Detach(now, t.child, why)
+	t.server.shareCapacity()
 }

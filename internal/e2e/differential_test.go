@@ -171,6 +171,9 @@ func TestRealProcessesAndTheTwinAgreeUnderFaults(t *testing.T) {
 				twin, distance := nearestTwin(t, yaml, jobs)
 				if distance <= tolerance && summary.Verdict.Unscripted == 0 {
 					t.Logf("agreed to %.3f s at try %d; %s %v", distance, try+1, summary.Verdict.Status, summary.Verdict.Causes)
+					if try > 0 {
+						t.Logf("%s\n%s", yaml, failures)
+					}
 					return
 				}
 				failures += fmt.Sprintf("try %d, %d unscripted\nreal:\n%stwin:\n%s", try+1, summary.Verdict.Unscripted, history(jobs), twin) +

@@ -76,7 +76,7 @@ func (m *Manager) delivered(d *delay) {
 	}
 }
 
-// backOff leaves a peer alone until gossip has had time to correct its capacity.
+// backOff leaves a peer alone until it has had time to correct its capacity.
 func (m *Manager) backOff(now float64, c *Child) {
 	if !c.backingOff {
 		c.backingOff = true

@@ -134,7 +134,7 @@ func (m *Manager) tryAgain(now float64, f *flight, outcome grid.Outcome) {
 	case outcome == grid.Crashed:
 		e.edit().crashes++
 	case outcome != grid.Refused:
-	case c.kind == peerChild && e.job.Width > 1: // gossip does not say how wide a peer's sites are
+	case c.kind == peerChild && e.job.Width > 1: // a peer does not say how wide its sites are
 		x := e.edit()
 		x.refusedBy = append(x.refusedBy, c.Name)
 	case c.kind == peerChild:

@@ -133,8 +133,8 @@ func (p *Pool) Leave(ctx context.Context, addresses ...netip.AddrPort) {
 // Close stops gossiping. Unless Leave came first, the others find out by probing.
 func (p *Pool) Close() { _ = p.list.Shutdown() }
 
-// Announce gossips an LGM's capacity, and reports whether that is news.
-func (p *Pool) Announce(mips float64, memory int64) bool {
+// Announce gossips an LGM's capacity.
+func (p *Pool) Announce(mips float64, memory int64) {
 	p.mu.Lock()
 	same := p.Self.MIPS == mips && p.Self.Memory == memory
 	p.Self.MIPS, p.Self.Memory = mips, memory
@@ -142,7 +142,6 @@ func (p *Pool) Announce(mips float64, memory int64) bool {
 	if !same {
 		_ = p.list.UpdateNode(time.Millisecond) // only stops waiting; the news still spreads
 	}
-	return !same
 }
 
 // ID is this node's name in the pool.

@@ -36,7 +36,11 @@ func (n *Node) Cause(_ context.Context, f *pb.Fault) (*pb.Caused, error) {
 	case grid.Degrade:
 		n.Gate.Degrade(fault.NewNetwork(&request, tiers[n.Role]))
 	case grid.Heal:
-		changed = n.Gate.Heal()
+		if f.StaysDegraded {
+			changed = n.Gate.Reconnect()
+		} else {
+			changed = n.Gate.Heal()
+		}
 	case grid.Kill:
 		n.Log.Warn("fault", zap.String("do", f.Verb))
 		os.Exit(128 + int(syscall.SIGKILL)) // a container's first process cannot send itself that signal

@@ -84,17 +84,22 @@ func (g *Gate) Delay(ctx context.Context, messages int) bool {
 // Cut partitions the node, and reports whether that is a change.
 func (g *Gate) Cut() bool { return g.healed.CompareAndSwap(nil, new(make(chan struct{}))) }
 
-// Heal undoes Cut and Degrade, and reports whether that is a change.
-func (g *Gate) Heal() bool {
+// Reconnect undoes Cut, and reports whether that is a change.
+func (g *Gate) Reconnect() bool {
 	healed := g.healed.Swap(nil)
 	if healed != nil {
 		close(*healed)
 	}
+	return healed != nil
+}
+
+// Heal undoes Cut and Degrade, and reports whether that is a change.
+func (g *Gate) Heal() bool {
 	bad := g.bad.Swap(nil)
 	if bad != nil {
 		bad.heal()
 	}
-	return healed != nil || bad != nil
+	return g.Reconnect() || bad != nil
 }
 
 // IsCut reports whether the node is partitioned.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/core/outbox"
@@ -57,6 +58,7 @@ type Uplink struct {
 	group    uint64
 	room     int // for the next message's results
 	admitted func()
+	capacity *pb.Capacity // of a peer LGM
 }
 
 // Attached reports whether there is a stream.
@@ -68,6 +70,14 @@ func (u *Uplink) Change(c grid.Change) {
 		m := u.add(upChanges, false).message
 		m.Changes = append(m.Changes, wire.Change(c))
 	}
+}
+
+// Capacity reports a peer LGM's capacity if it is news, and keeps it for the next stream.
+func (u *Uplink) Capacity(c *pb.Capacity) {
+	if news := !proto.Equal(c, u.capacity); news && u.Attached() {
+		u.add(upChanges, false).message.Capacity = c
+	}
+	u.capacity = c
 }
 
 // Result sends a result, and keeps it until it is acknowledged.
@@ -142,7 +152,8 @@ func (u *Uplink) Open(ctx context.Context, parent *pb.Introduction, hello *pb.He
 	u.pump = &Pump[wire.Up, wire.Down]{Lock: u.Lock, Gate: u.Gate, Timing: u.Timing, Next: u.next, Handle: u.handle}
 	ctx = u.pump.Prepare(ctx)
 	u.queue, u.admitted = queue[wire.Up]{}, admitted
-	u.add(upHello, false).message.Hello = hello
+	opening := u.add(upHello, false).message
+	opening.Hello, opening.Capacity = hello, u.capacity
 	for _, pe := range pes {
 		first := u.add(upChanges, true).message
 		first.Changes = append(first.Changes, wire.Change(grid.Change{Kind: grid.Joined, PE: pe}))

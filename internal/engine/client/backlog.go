@@ -7,22 +7,32 @@ import (
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
-// awaitSites holds a backlog back after an outage, while the LGM's sites are still joining it again.
-// The first of them would otherwise get it all. It goes a fifth of a heartbeat after the capacity is
-// back, behind the older jobs that the LGM holds for the same reason; and after a heartbeat at the latest.
+// awaitSites holds a backlog back after an outage, while the LGM's sites and peers are still joining it again.
+// The first of them would otherwise get it all. It goes a fifth of a heartbeat after the capacity of before the outage
+// is back, behind the older jobs that the LGM holds for the same reason; and after a heartbeat at the latest.
 func (s *Session) awaitSites(ctx context.Context, api pb.GridClient, state *pb.GridState) {
 	heartbeat := seconds(s.State.Heartbeat)
 	ctx, cancel := context.WithTimeout(ctx, heartbeat)
 	defer cancel()
-	for changed := time.Now(); time.Since(changed) < heartbeat/5 || state.Mips < s.State.Mips || state.Waiting > 0; {
+	const rounding = 1 - 1e-9
+	for changed := time.Now(); time.Since(changed) < heartbeat/5 || gridMIPS(state) < s.mips*rounding || state.Waiting > 0; {
 		time.Sleep(heartbeat / 40)
 		next, err := api.Describe(ctx, &pb.DescribeRequest{})
 		if err != nil {
 			return
 		}
-		if next.Mips != state.Mips {
+		if gridMIPS(next) != gridMIPS(state) {
 			changed = time.Now()
 		}
 		state = next
 	}
+}
+
+// gridMIPS is the capacity of an LGM and its peers.
+func gridMIPS(state *pb.GridState) float64 {
+	mips := state.Mips
+	for _, peer := range state.Peers {
+		mips += peer.Lpc * state.MeanMi
+	}
+	return mips
 }

@@ -59,7 +59,8 @@ type Session struct {
 	mark      *pb.EventMark
 	boot      uint64
 	reachable bool
-	outage    Outage // the latest
+	outage    Outage  // the latest
+	mips      float64 // of the whole grid, as last heard
 	busy      bool
 	idleSince time.Time
 
@@ -92,7 +93,7 @@ func (s *Session) Start(ctx context.Context) (<-chan error, error) {
 
 func (s *Session) init() {
 	s.endedTasks = map[uint64]map[int32]bool{}
-	s.keyPrefix, s.mark = rand.Text()[:12]+"-", s.State.Mark
+	s.keyPrefix, s.mark, s.mips = rand.Text()[:12]+"-", s.State.Mark, gridMIPS(s.State)
 	s.echoes, s.withdrawn, s.ready = make(chan uint64, 1), make(chan struct{}, 1), make(chan struct{})
 }
 
@@ -330,6 +331,9 @@ func (s *Session) handle(response *wire.Response) error {
 	}
 	if response.Busy != nil {
 		s.setBusy(*response.Busy)
+	}
+	if response.GridMips != nil {
+		s.mips = *response.GridMips
 	}
 	if response.Echo != 0 {
 		pace.Offer(s.echoes, response.Echo)

@@ -47,14 +47,14 @@ func (c *Cluster) Cause(ctx context.Context, f grid.Fault) (bool, error) {
 		if applied, err := c.engine.Ask(ctx, p, wholeProcess(f)); !applied {
 			return false, err
 		}
-		p.degrade = &f
+		p.degraded = true
 	case fault.Restore:
 	default: // a node does every other action to itself
 		p.state = next
 		return c.engine.Ask(ctx, p, wire.Fault(f))
 	}
 	p.state = next
-	return applied, c.keepNetwork(ctx, p, action)
+	return applied, c.endDegrade(ctx, p, action)
 }
 
 func wholeProcess(f grid.Fault) *pb.Fault {
@@ -62,17 +62,15 @@ func wholeProcess(f grid.Fault) *pb.Fault {
 	return wire.Fault(f)
 }
 
-// keepNetwork brings a process that was degraded in line with its state. It cannot be told of a heal
-// while it is frozen, and an engine may end a freeze or a partition with a heal or without one.
-func (c *Cluster) keepNetwork(ctx context.Context, p *Process, action fault.Action) (err error) {
+// endDegrade tells a process that its degrade is over, once it can be told. It cannot be
+// while it is frozen, and an engine may end a partition without a word to it.
+func (c *Cluster) endDegrade(ctx context.Context, p *Process, action fault.Action) (err error) {
 	switch {
-	case p.degrade == nil || p.state.Frozen:
+	case !p.degraded || p.state.Frozen:
 	case p.state.Down || action == fault.Boot:
-		p.degrade = nil
-	case p.state.Degraded && action == fault.Resume:
-		_, err = c.engine.Ask(ctx, p, wholeProcess(*p.degrade))
+		p.degraded = false
 	case !p.state.Degraded && !p.state.Cut:
-		p.degrade = nil
+		p.degraded = false
 		_, err = c.engine.Ask(ctx, p, wholeProcess(grid.Fault{Do: grid.Heal}))
 	}
 	return err

@@ -33,8 +33,8 @@ type Process struct {
 	PEs  []grid.PE // a worker's
 
 	// Under the Cluster's lock:
-	state   fault.State
-	degrade *grid.Fault // the last that it was told of, until it has been told of its end
+	state    fault.State
+	degraded bool // it has been told of a degrade, and not yet of its end
 }
 
 // Layout is a scenario's grid as processes, whatever engine is to run them.

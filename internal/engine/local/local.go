@@ -241,7 +241,8 @@ func (l *engine) Do(ctx context.Context, p *cluster.Process, verb grid.Verb, act
 		if err := l.tellPE(ctx, c, p, verb); err != nil || next.Cut {
 			return err
 		}
-		return l.tell(ctx, c, grid.Heal)
+		_, err := c.ask(ctx, l.options.Client, &pb.Fault{Verb: string(grid.Heal), StaysDegraded: next.Degraded})
+		return err
 	case !next.Frozen: // or else Resume settles whether it is cut off
 		return l.tell(ctx, c, verb)
 	}

@@ -108,6 +108,15 @@ func (e *streamEnd) beginBeats() {
 	}
 }
 
+// beatIfOverdue follows a thaw. A node sends at once the heartbeat that it missed.
+func (n *node) beatIfOverdue(stood float64) {
+	for _, e := range n.ends {
+		if t := n.twin; e.bad != nil && e.bad.beat.Queued() && stood >= t.heartbeat {
+			t.set(&e.bad.beat, t.now)
+		}
+	}
+}
+
 func (e *streamEnd) addLines() {
 	t, bad := e.node.twin, &degradedEnd{}
 	e.bad = bad

@@ -233,7 +233,7 @@ func (t *twin) settle() {
 		n := t.dirty[next]
 		next++
 		n.dirty = false
-		if !n.Down {
+		if !n.Down && !n.Frozen { // a flush would set its timers again, and a thaw brings one
 			n.role.flush()
 		}
 	}

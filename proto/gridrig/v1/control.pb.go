@@ -47,7 +47,9 @@ type Fault struct {
 	// If set, only the process of this boot takes the fault. Another may have come to its address.
 	Boot uint64 `protobuf:"fixed64,10,opt,name=boot,proto3" json:"boot,omitempty"`
 	// It comes from another LGM, and is passed to no further one.
-	FromPeer      bool `protobuf:"varint,11,opt,name=from_peer,json=fromPeer,proto3" json:"from_peer,omitempty"`
+	FromPeer bool `protobuf:"varint,11,opt,name=from_peer,json=fromPeer,proto3" json:"from_peer,omitempty"`
+	// heal, of a whole process: end its partition, and leave it degraded.
+	StaysDegraded bool `protobuf:"varint,12,opt,name=stays_degraded,json=staysDegraded,proto3" json:"stays_degraded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -159,6 +161,13 @@ func (x *Fault) GetFromPeer() bool {
 	return false
 }
 
+func (x *Fault) GetStaysDegraded() bool {
+	if x != nil {
+		return x.StaysDegraded
+	}
+	return false
+}
+
 type Caused struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The nodes that it changed. Killing the dead changes none.
@@ -227,7 +236,7 @@ var File_gridrig_v1_control_proto protoreflect.FileDescriptor
 const file_gridrig_v1_control_proto_rawDesc = "" +
 	"\n" +
 	"\x18gridrig/v1/control.proto\x12\n" +
-	"gridrig.v1\x1a\x16gridrig/v1/types.proto\"\xf8\x02\n" +
+	"gridrig.v1\x1a\x16gridrig/v1/types.proto\"\x9f\x03\n" +
 	"\x05Fault\x12\x12\n" +
 	"\x04verb\x18\x01 \x01(\tR\x04verb\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x16\n" +
@@ -240,7 +249,8 @@ const file_gridrig_v1_control_proto_rawDesc = "" +
 	"\x04seed\x18\t \x01(\x04R\x04seed\x12\x12\n" +
 	"\x04boot\x18\n" +
 	" \x01(\x06R\x04boot\x12\x1b\n" +
-	"\tfrom_peer\x18\v \x01(\bR\bfromPeer\x1a;\n" +
+	"\tfrom_peer\x18\v \x01(\bR\bfromPeer\x12%\n" +
+	"\x0estays_degraded\x18\f \x01(\bR\rstaysDegraded\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"N\n" +

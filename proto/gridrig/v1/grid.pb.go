@@ -346,8 +346,10 @@ type SessionResponse struct {
 	Busy *bool `protobuf:"varint,6,opt,name=busy,proto3,oneof" json:"busy,omitempty"`
 	Pong bool  `protobuf:"varint,7,opt,name=pong,proto3" json:"pong,omitempty"`
 	// The withdrawal is complete.
-	Withdrawn     bool   `protobuf:"varint,8,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
-	Echo          uint64 `protobuf:"fixed64,9,opt,name=echo,proto3" json:"echo,omitempty"`
+	Withdrawn bool   `protobuf:"varint,8,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
+	Echo      uint64 `protobuf:"fixed64,9,opt,name=echo,proto3" json:"echo,omitempty"`
+	// With each heartbeat: the MIPS of this LGM's PEs and of its peers'.
+	GridMips      *float64 `protobuf:"fixed64,10,opt,name=grid_mips,json=gridMips,proto3,oneof" json:"grid_mips,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -441,6 +443,13 @@ func (x *SessionResponse) GetWithdrawn() bool {
 func (x *SessionResponse) GetEcho() uint64 {
 	if x != nil {
 		return x.Echo
+	}
+	return 0
+}
+
+func (x *SessionResponse) GetGridMips() float64 {
+	if x != nil && x.GridMips != nil {
+		return *x.GridMips
 	}
 	return 0
 }
@@ -2081,7 +2090,7 @@ const file_gridrig_v1_grid_proto_rawDesc = "" +
 	"\fBATCH_SEALED\x10\x02\"5\n" +
 	"\tEventMark\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x06R\x04boot\x12\x14\n" +
-	"\x05count\x18\x02 \x01(\x04R\x05count\"\xa5\x02\n" +
+	"\x05count\x18\x02 \x01(\x04R\x05count\"\xd5\x02\n" +
 	"\x0fSessionResponse\x12\x10\n" +
 	"\x03now\x18\x01 \x01(\x01R\x03now\x12\x14\n" +
 	"\x05acked\x18\x02 \x01(\x04R\x05acked\x12,\n" +
@@ -2091,8 +2100,12 @@ const file_gridrig_v1_grid_proto_rawDesc = "" +
 	"\x04busy\x18\x06 \x01(\bH\x00R\x04busy\x88\x01\x01\x12\x12\n" +
 	"\x04pong\x18\a \x01(\bR\x04pong\x12\x1c\n" +
 	"\twithdrawn\x18\b \x01(\bR\twithdrawn\x12\x12\n" +
-	"\x04echo\x18\t \x01(\x06R\x04echoB\a\n" +
-	"\x05_busy\";\n" +
+	"\x04echo\x18\t \x01(\x06R\x04echo\x12 \n" +
+	"\tgrid_mips\x18\n" +
+	" \x01(\x01H\x01R\bgridMips\x88\x01\x01B\a\n" +
+	"\x05_busyB\f\n" +
+	"\n" +
+	"_grid_mips\";\n" +
 	"\fWatchRequest\x12+\n" +
 	"\x05after\x18\x01 \x01(\v2\x15.gridrig.v1.WatchMarkR\x05after\"\x86\x01\n" +
 	"\tWatchMark\x12\x18\n" +

@@ -83,7 +83,7 @@ func (x Change_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Change_Kind.Descriptor instead.
 func (Change_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{4, 0}
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{5, 0}
 }
 
 type IntroduceRequest struct {
@@ -244,7 +244,9 @@ type Up struct {
 	// A chunk of the output of the results that follow.
 	Payload []byte `protobuf:"bytes,7,opt,name=payload,proto3" json:"payload,omitempty"`
 	// Down.echo, on its way back.
-	Echo          uint64 `protobuf:"fixed64,8,opt,name=echo,proto3" json:"echo,omitempty"`
+	Echo uint64 `protobuf:"fixed64,8,opt,name=echo,proto3" json:"echo,omitempty"`
+	// From a peer LGM, at first and when it changes. It takes effect with the changes.
+	Capacity      *Capacity `protobuf:"bytes,9,opt,name=capacity,proto3" json:"capacity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -335,6 +337,67 @@ func (x *Up) GetEcho() uint64 {
 	return 0
 }
 
+func (x *Up) GetCapacity() *Capacity {
+	if x != nil {
+		return x.Capacity
+	}
+	return nil
+}
+
+// Capacity is what the live PEs of an LGM's own sites add up to.
+type Capacity struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Mips  float64                `protobuf:"fixed64,1,opt,name=mips,proto3" json:"mips,omitempty"`
+	// The largest PE's; 0 is unlimited.
+	Memory        int64 `protobuf:"varint,2,opt,name=memory,proto3" json:"memory,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Capacity) Reset() {
+	*x = Capacity{}
+	mi := &file_gridrig_v1_manager_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Capacity) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Capacity) ProtoMessage() {}
+
+func (x *Capacity) ProtoReflect() protoreflect.Message {
+	mi := &file_gridrig_v1_manager_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Capacity.ProtoReflect.Descriptor instead.
+func (*Capacity) Descriptor() ([]byte, []int) {
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Capacity) GetMips() float64 {
+	if x != nil {
+		return x.Mips
+	}
+	return 0
+}
+
+func (x *Capacity) GetMemory() int64 {
+	if x != nil {
+		return x.Memory
+	}
+	return 0
+}
+
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Role  Role                   `protobuf:"varint,1,opt,name=role,proto3,enum=gridrig.v1.Role" json:"role,omitempty"`
@@ -350,7 +413,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_gridrig_v1_manager_proto_msgTypes[3]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -362,7 +425,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_gridrig_v1_manager_proto_msgTypes[3]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -375,7 +438,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{3}
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Hello) GetRole() Role {
@@ -425,7 +488,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_gridrig_v1_manager_proto_msgTypes[4]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -437,7 +500,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_gridrig_v1_manager_proto_msgTypes[4]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -450,7 +513,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{4}
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Change) GetKind() Change_Kind {
@@ -500,7 +563,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_gridrig_v1_manager_proto_msgTypes[5]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -512,7 +575,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_gridrig_v1_manager_proto_msgTypes[5]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -525,7 +588,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{5}
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Result) GetRef() *Ref {
@@ -626,7 +689,7 @@ type Queues struct {
 
 func (x *Queues) Reset() {
 	*x = Queues{}
-	mi := &file_gridrig_v1_manager_proto_msgTypes[6]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -638,7 +701,7 @@ func (x *Queues) String() string {
 func (*Queues) ProtoMessage() {}
 
 func (x *Queues) ProtoReflect() protoreflect.Message {
-	mi := &file_gridrig_v1_manager_proto_msgTypes[6]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -651,7 +714,7 @@ func (x *Queues) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Queues.ProtoReflect.Descriptor instead.
 func (*Queues) Descriptor() ([]byte, []int) {
-	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{6}
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Queues) GetJobs() map[string]uint32 {
@@ -685,7 +748,7 @@ type Wait struct {
 
 func (x *Wait) Reset() {
 	*x = Wait{}
-	mi := &file_gridrig_v1_manager_proto_msgTypes[7]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -697,7 +760,7 @@ func (x *Wait) String() string {
 func (*Wait) ProtoMessage() {}
 
 func (x *Wait) ProtoReflect() protoreflect.Message {
-	mi := &file_gridrig_v1_manager_proto_msgTypes[7]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -710,7 +773,7 @@ func (x *Wait) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wait.ProtoReflect.Descriptor instead.
 func (*Wait) Descriptor() ([]byte, []int) {
-	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{7}
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Wait) GetRef() *Ref {
@@ -753,7 +816,7 @@ type Down struct {
 
 func (x *Down) Reset() {
 	*x = Down{}
-	mi := &file_gridrig_v1_manager_proto_msgTypes[8]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -765,7 +828,7 @@ func (x *Down) String() string {
 func (*Down) ProtoMessage() {}
 
 func (x *Down) ProtoReflect() protoreflect.Message {
-	mi := &file_gridrig_v1_manager_proto_msgTypes[8]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -778,7 +841,7 @@ func (x *Down) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Down.ProtoReflect.Descriptor instead.
 func (*Down) Descriptor() ([]byte, []int) {
-	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{8}
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Down) GetTerms() *Terms {
@@ -865,7 +928,7 @@ type Steal struct {
 
 func (x *Steal) Reset() {
 	*x = Steal{}
-	mi := &file_gridrig_v1_manager_proto_msgTypes[9]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -877,7 +940,7 @@ func (x *Steal) String() string {
 func (*Steal) ProtoMessage() {}
 
 func (x *Steal) ProtoReflect() protoreflect.Message {
-	mi := &file_gridrig_v1_manager_proto_msgTypes[9]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -890,7 +953,7 @@ func (x *Steal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Steal.ProtoReflect.Descriptor instead.
 func (*Steal) Descriptor() ([]byte, []int) {
-	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{9}
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Steal) GetFrom() string {
@@ -920,7 +983,7 @@ type Terms struct {
 
 func (x *Terms) Reset() {
 	*x = Terms{}
-	mi := &file_gridrig_v1_manager_proto_msgTypes[10]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -932,7 +995,7 @@ func (x *Terms) String() string {
 func (*Terms) ProtoMessage() {}
 
 func (x *Terms) ProtoReflect() protoreflect.Message {
-	mi := &file_gridrig_v1_manager_proto_msgTypes[10]
+	mi := &file_gridrig_v1_manager_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -945,7 +1008,7 @@ func (x *Terms) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Terms.ProtoReflect.Descriptor instead.
 func (*Terms) Descriptor() ([]byte, []int) {
-	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{10}
+	return file_gridrig_v1_manager_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Terms) GetSpeedup() float64 {
@@ -978,7 +1041,7 @@ const file_gridrig_v1_manager_proto_rawDesc = "" +
 	"gossipPort\x12\x12\n" +
 	"\x04lgms\x18\x04 \x03(\tR\x04lgms\x12\x14\n" +
 	"\x05found\x18\x05 \x01(\tR\x05found\x12\x12\n" +
-	"\x04boot\x18\x06 \x01(\x06R\x04boot\"\x97\x02\n" +
+	"\x04boot\x18\x06 \x01(\x06R\x04boot\"\xc9\x02\n" +
 	"\x02Up\x12'\n" +
 	"\x05hello\x18\x01 \x01(\v2\x11.gridrig.v1.HelloR\x05hello\x12\x18\n" +
 	"\aleaving\x18\x02 \x01(\bR\aleaving\x12,\n" +
@@ -987,7 +1050,11 @@ const file_gridrig_v1_manager_proto_rawDesc = "" +
 	"\x06queues\x18\x05 \x01(\v2\x12.gridrig.v1.QueuesR\x06queues\x12\x18\n" +
 	"\agoodbye\x18\x06 \x01(\bR\agoodbye\x12\x18\n" +
 	"\apayload\x18\a \x01(\fR\apayload\x12\x12\n" +
-	"\x04echo\x18\b \x01(\x06R\x04echo\"\x93\x01\n" +
+	"\x04echo\x18\b \x01(\x06R\x04echo\x120\n" +
+	"\bcapacity\x18\t \x01(\v2\x14.gridrig.v1.CapacityR\bcapacity\"6\n" +
+	"\bCapacity\x12\x12\n" +
+	"\x04mips\x18\x01 \x01(\x01R\x04mips\x12\x16\n" +
+	"\x06memory\x18\x02 \x01(\x03R\x06memory\"\x93\x01\n" +
 	"\x05Hello\x12$\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x10.gridrig.v1.RoleR\x04role\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -1068,60 +1135,62 @@ func file_gridrig_v1_manager_proto_rawDescGZIP() []byte {
 }
 
 var file_gridrig_v1_manager_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_gridrig_v1_manager_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_gridrig_v1_manager_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_gridrig_v1_manager_proto_goTypes = []any{
 	(Change_Kind)(0),         // 0: gridrig.v1.Change.Kind
 	(*IntroduceRequest)(nil), // 1: gridrig.v1.IntroduceRequest
 	(*Introduction)(nil),     // 2: gridrig.v1.Introduction
 	(*Up)(nil),               // 3: gridrig.v1.Up
-	(*Hello)(nil),            // 4: gridrig.v1.Hello
-	(*Change)(nil),           // 5: gridrig.v1.Change
-	(*Result)(nil),           // 6: gridrig.v1.Result
-	(*Queues)(nil),           // 7: gridrig.v1.Queues
-	(*Wait)(nil),             // 8: gridrig.v1.Wait
-	(*Down)(nil),             // 9: gridrig.v1.Down
-	(*Steal)(nil),            // 10: gridrig.v1.Steal
-	(*Terms)(nil),            // 11: gridrig.v1.Terms
-	nil,                      // 12: gridrig.v1.Queues.JobsEntry
-	(Role)(0),                // 13: gridrig.v1.Role
-	(*Link)(nil),             // 14: gridrig.v1.Link
-	(*PE)(nil),               // 15: gridrig.v1.PE
-	(*Ref)(nil),              // 16: gridrig.v1.Ref
-	(Outcome)(0),             // 17: gridrig.v1.Outcome
-	(*Usage)(nil),            // 18: gridrig.v1.Usage
-	(*Policy)(nil),           // 19: gridrig.v1.Policy
-	(*Job)(nil),              // 20: gridrig.v1.Job
+	(*Capacity)(nil),         // 4: gridrig.v1.Capacity
+	(*Hello)(nil),            // 5: gridrig.v1.Hello
+	(*Change)(nil),           // 6: gridrig.v1.Change
+	(*Result)(nil),           // 7: gridrig.v1.Result
+	(*Queues)(nil),           // 8: gridrig.v1.Queues
+	(*Wait)(nil),             // 9: gridrig.v1.Wait
+	(*Down)(nil),             // 10: gridrig.v1.Down
+	(*Steal)(nil),            // 11: gridrig.v1.Steal
+	(*Terms)(nil),            // 12: gridrig.v1.Terms
+	nil,                      // 13: gridrig.v1.Queues.JobsEntry
+	(Role)(0),                // 14: gridrig.v1.Role
+	(*Link)(nil),             // 15: gridrig.v1.Link
+	(*PE)(nil),               // 16: gridrig.v1.PE
+	(*Ref)(nil),              // 17: gridrig.v1.Ref
+	(Outcome)(0),             // 18: gridrig.v1.Outcome
+	(*Usage)(nil),            // 19: gridrig.v1.Usage
+	(*Policy)(nil),           // 20: gridrig.v1.Policy
+	(*Job)(nil),              // 21: gridrig.v1.Job
 }
 var file_gridrig_v1_manager_proto_depIdxs = []int32{
-	13, // 0: gridrig.v1.Introduction.role:type_name -> gridrig.v1.Role
-	4,  // 1: gridrig.v1.Up.hello:type_name -> gridrig.v1.Hello
-	5,  // 2: gridrig.v1.Up.changes:type_name -> gridrig.v1.Change
-	6,  // 3: gridrig.v1.Up.results:type_name -> gridrig.v1.Result
-	7,  // 4: gridrig.v1.Up.queues:type_name -> gridrig.v1.Queues
-	13, // 5: gridrig.v1.Hello.role:type_name -> gridrig.v1.Role
-	14, // 6: gridrig.v1.Hello.link:type_name -> gridrig.v1.Link
-	0,  // 7: gridrig.v1.Change.kind:type_name -> gridrig.v1.Change.Kind
-	15, // 8: gridrig.v1.Change.pe:type_name -> gridrig.v1.PE
-	16, // 9: gridrig.v1.Result.ref:type_name -> gridrig.v1.Ref
-	17, // 10: gridrig.v1.Result.outcome:type_name -> gridrig.v1.Outcome
-	18, // 11: gridrig.v1.Result.usage:type_name -> gridrig.v1.Usage
-	12, // 12: gridrig.v1.Queues.jobs:type_name -> gridrig.v1.Queues.JobsEntry
-	8,  // 13: gridrig.v1.Queues.waits:type_name -> gridrig.v1.Wait
-	16, // 14: gridrig.v1.Wait.ref:type_name -> gridrig.v1.Ref
-	11, // 15: gridrig.v1.Down.terms:type_name -> gridrig.v1.Terms
-	19, // 16: gridrig.v1.Down.policy:type_name -> gridrig.v1.Policy
-	20, // 17: gridrig.v1.Down.jobs:type_name -> gridrig.v1.Job
-	16, // 18: gridrig.v1.Down.cancels:type_name -> gridrig.v1.Ref
-	10, // 19: gridrig.v1.Down.steals:type_name -> gridrig.v1.Steal
-	1,  // 20: gridrig.v1.Manager.Introduce:input_type -> gridrig.v1.IntroduceRequest
-	3,  // 21: gridrig.v1.Manager.Attach:input_type -> gridrig.v1.Up
-	2,  // 22: gridrig.v1.Manager.Introduce:output_type -> gridrig.v1.Introduction
-	9,  // 23: gridrig.v1.Manager.Attach:output_type -> gridrig.v1.Down
-	22, // [22:24] is the sub-list for method output_type
-	20, // [20:22] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	14, // 0: gridrig.v1.Introduction.role:type_name -> gridrig.v1.Role
+	5,  // 1: gridrig.v1.Up.hello:type_name -> gridrig.v1.Hello
+	6,  // 2: gridrig.v1.Up.changes:type_name -> gridrig.v1.Change
+	7,  // 3: gridrig.v1.Up.results:type_name -> gridrig.v1.Result
+	8,  // 4: gridrig.v1.Up.queues:type_name -> gridrig.v1.Queues
+	4,  // 5: gridrig.v1.Up.capacity:type_name -> gridrig.v1.Capacity
+	14, // 6: gridrig.v1.Hello.role:type_name -> gridrig.v1.Role
+	15, // 7: gridrig.v1.Hello.link:type_name -> gridrig.v1.Link
+	0,  // 8: gridrig.v1.Change.kind:type_name -> gridrig.v1.Change.Kind
+	16, // 9: gridrig.v1.Change.pe:type_name -> gridrig.v1.PE
+	17, // 10: gridrig.v1.Result.ref:type_name -> gridrig.v1.Ref
+	18, // 11: gridrig.v1.Result.outcome:type_name -> gridrig.v1.Outcome
+	19, // 12: gridrig.v1.Result.usage:type_name -> gridrig.v1.Usage
+	13, // 13: gridrig.v1.Queues.jobs:type_name -> gridrig.v1.Queues.JobsEntry
+	9,  // 14: gridrig.v1.Queues.waits:type_name -> gridrig.v1.Wait
+	17, // 15: gridrig.v1.Wait.ref:type_name -> gridrig.v1.Ref
+	12, // 16: gridrig.v1.Down.terms:type_name -> gridrig.v1.Terms
+	20, // 17: gridrig.v1.Down.policy:type_name -> gridrig.v1.Policy
+	21, // 18: gridrig.v1.Down.jobs:type_name -> gridrig.v1.Job
+	17, // 19: gridrig.v1.Down.cancels:type_name -> gridrig.v1.Ref
+	11, // 20: gridrig.v1.Down.steals:type_name -> gridrig.v1.Steal
+	1,  // 21: gridrig.v1.Manager.Introduce:input_type -> gridrig.v1.IntroduceRequest
+	3,  // 22: gridrig.v1.Manager.Attach:input_type -> gridrig.v1.Up
+	2,  // 23: gridrig.v1.Manager.Introduce:output_type -> gridrig.v1.Introduction
+	10, // 24: gridrig.v1.Manager.Attach:output_type -> gridrig.v1.Down
+	23, // [23:25] is the sub-list for method output_type
+	21, // [21:23] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_gridrig_v1_manager_proto_init() }
@@ -1130,14 +1199,14 @@ func file_gridrig_v1_manager_proto_init() {
 		return
 	}
 	file_gridrig_v1_types_proto_init()
-	file_gridrig_v1_manager_proto_msgTypes[5].OneofWrappers = []any{}
+	file_gridrig_v1_manager_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gridrig_v1_manager_proto_rawDesc), len(file_gridrig_v1_manager_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
