@@ -56,8 +56,8 @@ func compareItems(x, y *item) int {
 	switch m, n := x.message, y.message; {
 	case x.rank != y.rank || m == nil || n == nil:
 		return x.rank - y.rank
-	case m.holder != nil && n.holder != nil:
-		return cmp.Compare(m.turn, n.turn)
+	case m.holder != nil && n.holder != nil: // a heal lets go of all at once, and none may overtake one that was further on
+		return cmp.Or(cmp.Compare(n.stage, m.stage), cmp.Compare(n.legs, m.legs), cmp.Compare(m.turn, n.turn))
 	case x.rank == upRank:
 		return cmp.Compare(m.ended, n.ended)
 	case x.rank == sendRank && !m.forwarded && !n.forwarded && m.sent != n.sent:

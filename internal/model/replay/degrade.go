@@ -60,13 +60,23 @@ func (r *Replay) delayed(m *message) bool {
 	if m.legStage != m.stage {
 		m.legStage, m.legs = m.stage, 0
 	}
+	if m.holder != nil && m.holder.stopped() {
+		r.paused = append(r.paused, m)
+		return true
+	}
 	for m.holder = nil; m.legs < 2 && parent != child && m.holder == nil; m.legs++ {
-		if n := ends[m.legs]; n.Degraded {
+		if n := ends[m.legs]; n.Degraded && n.stopped() {
+			r.paused = append(r.paused, m)
+			return true
+		} else if n.Degraded {
 			r.delay(m, n, child, legs[m.legs])
 		}
 	}
 	return m.holder != nil
 }
+
+// stopped reports whether the node's process stands still, and with it the bad network that it emulates.
+func (n *node) stopped() bool { return n.Frozen && !n.packed }
 
 func (r *Replay) delay(m *message, n, child *node, leg fault.Leg) {
 	hold := n.network.Hold(leg, m.group%fault.GroupsPerBoot)

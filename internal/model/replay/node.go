@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/gridrig/gridrig/internal/core/fault"
 	"github.com/gridrig/gridrig/internal/core/grid"
@@ -30,6 +31,7 @@ type node struct {
 
 	// A PE:
 	server   *server
+	packed   bool // it shares its worker
 	scripted bool // its changes of speed are on record as faults, which its announcements only follow
 }
 
@@ -53,8 +55,12 @@ func (r *Replay) addSite(site grid.Site) {
 	n := r.node(site.Name)
 	n.link = site.Link
 	r.contends = r.contends || site.Link.Bandwidth > 0
-	for _, spec := range site.PEs {
-		r.node(spec.Name).becomePE(spec.MIPS)
+	for process := range slices.Chunk(site.PEs, r.scenario.Emulation.PEsPerWorker) {
+		for _, spec := range process {
+			pe := r.node(spec.Name)
+			pe.becomePE(spec.MIPS)
+			pe.packed = len(process) > 1
+		}
 	}
 }
 

@@ -134,11 +134,15 @@ workload: {load: 0.5, duration: 20s, length: {dist: exponential, mean: 20}}
 policy: {grid: %s}
 faults:
 `, seed, oneOf(d, "proportional", "sed", "workqueue", "min-min, window: 310ms", "uff, window: 310ms, granularity: 1s"))
-	for range 4 {
+	for i := range 4 {
 		at, node := 15*d.Float64(), oneOf(d, "lgm", "a", "b", "a/pe1", "b/pe1")
 		yaml += fmt.Sprintf("  - {at: %gs, do: degrade, node: %s, %s}\n  - {at: %gs, do: heal, node: %[2]s}\n",
 			at, node, oneOf(d, "delay: 70ms", "delay: 40ms, jitter: 55ms", "delay: 5ms, loss: 0.05"), at+9*d.Float64())
+		if seed%2 == 1 && i == 0 {
+			yaml += fmt.Sprintf("  - {at: %gs, do: freeze, node: %s}\n  - {at: %gs, do: thaw, node: %[2]s}\n", at+0.5, node, at+0.5+0.7*d.Float64())
+		}
 	}
+	yaml += "emulation: {pes_per_worker: " + oneOf(d, "1", "2") + "}\n"
 	return yaml, false
 }
 

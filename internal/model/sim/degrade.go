@@ -108,10 +108,18 @@ func (e *streamEnd) beginBeats() {
 	}
 }
 
-// beatIfOverdue follows a thaw. A node sends at once the heartbeat that it missed.
-func (n *node) beatIfOverdue(stood float64) {
+// stopped reports whether the node's process stands still. A bad network is emulated in there, and so stands still with it.
+func (n *node) stopped() bool { return n.Frozen && !n.packed }
+
+// resumeNetwork follows a thaw. The node passes on what has come due, and sends at once the heartbeat that it missed.
+func (n *node) resumeNetwork(stood float64) {
 	for _, e := range n.ends {
-		if t := n.twin; e.bad != nil && e.bad.beat.Queued() && stood >= t.heartbeat {
+		if e.bad == nil {
+			continue
+		}
+		e.bad.in.setAlarm()
+		e.bad.out.setAlarm()
+		if t := n.twin; e.bad.beat.Queued() && stood >= t.heartbeat {
 			t.set(&e.bad.beat, t.now)
 		}
 	}
@@ -166,6 +174,9 @@ func (l *line) push(m message) {
 	switch {
 	case !l.end.open:
 		return
+	case n.stopped(): // any delay begins when it reads the message
+		l.end.receive(message{arrive: func() { l.push(m) }})
+		return
 	case !n.Degraded && l.Len() == 0:
 		l.next(m)
 		return
@@ -184,7 +195,11 @@ func (l *line) push(m message) {
 }
 
 func (l *line) pop() {
-	for e := l.end; l.Due() <= e.node.twin.now; {
+	e := l.end
+	if e.node.stopped() {
+		return
+	}
+	for l.Due() <= e.node.twin.now {
 		m := l.Pop()
 		if !m.beat {
 			l.news--

@@ -105,7 +105,7 @@ func (n *node) act(action fault.Action, f *grid.Fault) {
 		if n.Leaving && !n.grace.Queued() {
 			t.set(&n.grace, t.now)
 		}
-		n.beatIfOverdue(t.now - n.frozenAt)
+		n.resumeNetwork(t.now - n.frozenAt)
 		n.wake(t.now-n.frozenAt, t.reconnect)
 		if l, ok := n.role.(*lgm); ok && t.now-n.frozenAt >= t.timeout {
 			l.awaitSites()
