@@ -126,5 +126,3 @@ func (m *Manager) sumMIPS() (mips float64) {
 	}
 	return mips
 }
-
-func holds(memory, need int64) bool { return memory == 0 || need <= memory }

@@ -48,7 +48,7 @@ func (m *Manager) place(now float64, e *entry) {
 
 func (m *Manager) sendNamed(now float64, e *entry) {
 	c := m.named[e.job.PE]
-	if c == nil || c.kind != peChild || c.leaving || !holds(c.Memory, e.job.Memory) {
+	if c == nil || c.kind != peChild || c.leaving || !c.Holds(e.job.Memory) {
 		m.handBack(e, grid.Refused)
 		return
 	}
@@ -64,7 +64,7 @@ func (m *Manager) pickPeer(e *entry, fits bool) *Child {
 		}
 		own = m.mips
 	}
-	mayFit := func(p *Child) bool { return holds(p.Memory, e.job.Memory) && !slices.Contains(e.refusedBy, p.Name) }
+	mayFit := func(p *Child) bool { return p.Holds(e.job.Memory) && !slices.Contains(e.refusedBy, p.Name) }
 	total := own
 	for _, p := range m.peers {
 		if mayFit(p) {

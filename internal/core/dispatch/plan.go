@@ -151,7 +151,7 @@ func (m *Manager) Answer(now float64, q *Ask, plan policy.Plan, failure string) 
 			switch e := left[i]; {
 			case to.child != nil && (!alive || m.leaving):
 				again, left[i] = append(again, e), nil
-			case to.child == nil || !holds(memory, e.job.Memory) || e.job.Width > 1 && !m.fits(e, to.child):
+			case to.child == nil || !grid.Holds(memory, e.job.Memory) || e.job.Width > 1 && !m.fits(e, to.child):
 				e.edit().fallback = "invalid"
 			default:
 				group, left[i] = append(group, e), nil

@@ -20,7 +20,7 @@ type subRouter struct {
 // canHold reports whether the job could run below this manager, were all its PEs idle.
 func (m *Manager) canHold(e *entry) bool {
 	switch job := &e.job; {
-	case len(m.routable) == 0 || !holds(m.memory, job.Memory):
+	case len(m.routable) == 0 || !grid.Holds(m.memory, job.Memory):
 		return false
 	case job.Width <= 1 && !job.Copy:
 		return true

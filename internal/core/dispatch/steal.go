@@ -34,7 +34,7 @@ func (m *Manager) requestSteal(now float64, c *Child, memory int64, request stea
 func (m *Manager) Steal(now float64, memory int64) {
 	for _, reason := range []waitReason{forScheduler, forSparePE} {
 		for e := m.waiting.lists[reason].last; e != nil; e = e.prev {
-			if e.job.Width <= 1 && holds(memory, e.job.Memory) {
+			if e.job.Width <= 1 && grid.Holds(memory, e.job.Memory) {
 				m.handBack(e, grid.Stolen)
 				return
 			}

@@ -181,7 +181,7 @@ func (v *view) StartOn(job scheduler.Job, child *policy.Child, pe int) error {
 
 func (v *view) Route(job scheduler.Job) bool {
 	e, err := v.startable(job)
-	if err != nil || !holds(v.m.memory, e.job.Memory) || e.job.Width > 1 && v.m.cfg.Tier == policy.SiteTier {
+	if err != nil || !grid.Holds(v.m.memory, e.job.Memory) || e.job.Width > 1 && v.m.cfg.Tier == policy.SiteTier {
 		return false
 	}
 	c := v.m.pick(v.now, e)

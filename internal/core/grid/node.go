@@ -34,7 +34,10 @@ type Watts struct {
 }
 
 // Holds reports whether the PE has the memory.
-func (p *PE) Holds(memory int64) bool { return p.Memory == 0 || memory <= p.Memory }
+func (p *PE) Holds(memory int64) bool { return Holds(p.Memory, memory) }
+
+// Holds reports whether so much memory, of which 0 is unlimited, meets a need.
+func Holds(memory, need int64) bool { return memory == 0 || need <= memory }
 
 // Check reports why the grid cannot take p.
 func (p *PE) Check() error {

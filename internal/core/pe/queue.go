@@ -180,7 +180,7 @@ func (q *Queue) Recall() {
 // If there is none, it answers with a result that names no attempt.
 func (q *Queue) Steal(memory int64) {
 	for i := len(q.jobs) - 1; i >= 0 && !q.sharing(); i-- {
-		if j := q.jobs[i]; q.unstarted(i) && (memory == 0 || j.memory <= memory) {
+		if j := q.jobs[i]; q.unstarted(i) && grid.Holds(memory, j.memory) {
 			q.handBack(j, grid.Stolen)
 			q.compact()
 			return

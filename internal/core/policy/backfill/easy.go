@@ -54,7 +54,7 @@ func (e *easy) Schedule(g scheduler.Grid) error {
 	}
 	e.candidates = e.candidates[:0]
 	for job := range g.Waiting() {
-		if spec := job.Spec(); spec.PEsNeeded() <= e.idle && e.harmless(g.Now(), spec.PEsNeeded(), estimate(spec)/e.pes[0].MIPS) {
+		if spec := job.Spec(); spec.PEsNeeded() <= e.idle && e.harmless(spec.PEsNeeded(), g.Now()+estimate(spec)/e.pes[0].MIPS) {
 			e.candidates = append(e.candidates, job)
 		}
 	}
@@ -70,9 +70,7 @@ func (e *easy) Schedule(g scheduler.Grid) error {
 }
 
 // harmless reports whether a job that starts now leaves the head its reservation.
-func (e *easy) harmless(now float64, width int, seconds float64) bool {
-	return width <= e.extra || now+seconds <= e.shadowTime
-}
+func (e *easy) harmless(width int, end float64) bool { return width <= e.extra || end <= e.shadowTime }
 
 // backfill starts the job if it fits and is harmless.
 func (e *easy) backfill(g scheduler.Grid, job scheduler.Job) error {
@@ -80,10 +78,11 @@ func (e *easy) backfill(g scheduler.Grid, job scheduler.Job) error {
 	if !e.choose(spec) {
 		return nil
 	}
-	if e.endIfStarted(g.Now(), spec) > e.shadowTime {
-		if spec.PEsNeeded() > e.extra {
-			return nil
-		}
+	end := e.endIfStarted(g.Now(), spec)
+	if !e.harmless(spec.PEsNeeded(), end) {
+		return nil
+	}
+	if end > e.shadowTime {
 		e.extra -= spec.PEsNeeded()
 	}
 	return e.start(g, job)
@@ -131,7 +130,7 @@ func (e *easy) offer(now float64, r *row) {
 		return
 	}
 	mips := e.freeSpeed(r.width)
-	if place := r.next(e.shortestFirst, func(mi float64) bool { return e.harmless(now, r.width, mi/mips) }); place >= 0 {
+	if place := r.next(e.shortestFirst, func(mi float64) bool { return e.harmless(r.width, now+mi/mips) }); place >= 0 {
 		e.firsts = append(e.firsts, candidate{r, place})
 	}
 }

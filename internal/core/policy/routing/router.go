@@ -28,7 +28,7 @@ type Child struct {
 }
 
 // Holds reports whether one of the child's PEs has the memory.
-func (c *Child) Holds(memory int64) bool { return c.Memory == 0 || memory <= c.Memory }
+func (c *Child) Holds(memory int64) bool { return grid.Holds(c.Memory, memory) }
 
 // SumPEs brings MIPS and Memory up to date with the PEs.
 func (c *Child) SumPEs() {
