@@ -2,7 +2,6 @@
 package outfile
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
@@ -62,9 +61,5 @@ func WriteJSON[T any](path string, value T) error {
 
 // WriteCSV is Write for a table.
 func WriteCSV(path string, rows [][]string) error {
-	var text bytes.Buffer
-	if err := csv.NewWriter(&text).WriteAll(rows); err != nil {
-		return err
-	}
-	return Write(path, text.Bytes())
+	return Stream(path, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(rows) })
 }

@@ -59,6 +59,8 @@ type sizeLine struct {
 
 func looksNumeric(cell string) bool { return numeric().MatchString(cell) }
 
+func hasNoDigit(name string) bool { return !strings.ContainsAny(name, "0123456789") }
+
 // split cuts a line into trimmed cells, without the empty ones at its end.
 func (l *layout) split(text string) []string { return l.splitInto(nil, text) }
 
@@ -70,16 +72,11 @@ func (l *layout) splitInto(cells []string, text string) []string {
 		r.Comma, r.LazyQuotes, r.TrimLeadingSpace = l.delimiter, true, l.delimiter != '\t'
 		cells, _ = r.Read() // with lazy quotes, one line always parses
 	case l.delimiter == ' ':
-		for cell := range strings.FieldsSeq(text) {
-			cells = append(cells, cell)
-		}
-		return cells
+		return slices.AppendSeq(cells, strings.FieldsSeq(text))
 	default:
 		cells = strings.Split(text, string(l.delimiter))
 	}
-	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
-	}
+	textfile.TrimCells(cells)
 	for len(cells) > 1 && cells[len(cells)-1] == "" {
 		cells = cells[:len(cells)-1]
 	}
@@ -132,7 +129,8 @@ func (r *reader) findLayout(sample []line) ([]line, error) {
 	if len(body) == 0 {
 		return nil, r.errorf(sample[0].number, "%s is not a row of numbers, and none follows", textfile.Quote(sample[0].text))
 	}
-	size, sized := parseSize(body[0])
+	first := body[0]
+	size, sized := parseSize(first)
 	if sized && len(body) > 1 {
 		body = body[1:]
 	}
@@ -140,8 +138,7 @@ func (r *reader) findLayout(sample []line) ([]line, error) {
 	r.delimiter = mostCommon(body, delimiterOf)
 	if r.delimiter == ',' && !slices.ContainsFunc(body, func(l line) bool { return !commaNumber().MatchString(l.text) }) {
 		// "12,5" is one value if a size line says so, and the count then checks that.
-		if sized && !strings.Contains(sample[slices.IndexFunc(sample, func(l line) bool { return l.number == size.line })].text, ",") &&
-			(size.machines != 2 || len(body) > size.tasks) {
+		if sized && !strings.Contains(first.text, ",") && (size.machines != 2 || len(body) > size.tasks) {
 			r.delimiter = ' '
 		} else {
 			r.notef("its commas are taken to separate two machines, not to mark decimals")
@@ -189,7 +186,7 @@ func (r *reader) skipHead(sample []line) ([]line, error) {
 	if err := r.checkNames(namesLine, sample[0].text); err != nil {
 		return nil, err
 	}
-	r.findLabels(r.names, sample)
+	r.findLabels(sample)
 	return sample, r.findSides(namesLine, sample[0].text)
 }
 
@@ -212,19 +209,18 @@ func (r *reader) isHeading(lines []line) bool {
 }
 
 // findLabels decides whether a first column of numbers names the tasks.
-func (r *reader) findLabels(names []string, rows []line) {
-	first := make([]string, len(rows))
+func (r *reader) findLabels(rows []line) {
+	names, first := r.names, make([]string, len(rows))
 	for i, l := range rows {
 		first[i] = r.split(l.text)[0]
 	}
-	numbered := func(name string) bool { return strings.ContainsAny(name, "0123456789") }
 	headed := len(names) == r.width
 	switch {
 	case r.width == 1:
 	case headed && labelName().MatchString(names[0]):
 		r.labels = headedLabels
 	case r.labels == textLabels:
-	case len(rows) > 2 && isNumbering(first) && headed && !numbered(names[0]) && numbered(names[1]),
+	case len(rows) > 2 && isNumbering(first) && headed && hasNoDigit(names[0]) && !hasNoDigit(names[1]),
 		len(rows) > 2 && isNumbering(first) && len(names) == r.width-1 && r.width > 2:
 		r.labels = headedLabels
 		r.notef("the first column is taken to number the tasks")

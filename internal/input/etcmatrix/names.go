@@ -41,9 +41,8 @@ func Detect(head []byte) bool {
 	if r.width == 1 || len(r.names) < max(r.width-1, 2) || r.size.line > 0 && !r.size.mayBeRow {
 		return 2*numbers > len(rows)
 	}
-	unnumbered := func(name string) bool { return !strings.ContainsAny(name, "0123456789") }
 	return taskCorner().MatchString(r.names[0]) || r.transposed ||
-		!slices.ContainsFunc(r.names[1:], unnumbered) || r.labels == textLabels && taskName().MatchString(r.split(rows[0].text)[0])
+		!slices.ContainsFunc(r.names[1:], hasNoDigit) || r.labels == textLabels && taskName().MatchString(r.split(rows[0].text)[0])
 }
 
 // checkNames refuses a column that is no machine, and a machine that has no times.

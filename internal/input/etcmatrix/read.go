@@ -59,7 +59,7 @@ type reader struct {
 	lines   *textfile.Lines
 	numbers textfile.Numbers
 	times   []float64
-	cells   []string // of the row in hand
+	cells   []string // of the current row
 	lineOf  []int32  // of each row
 	notes   []string
 }

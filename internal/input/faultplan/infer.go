@@ -32,9 +32,9 @@ func (o *observer) mayBreak(d grid.Degradation) bool {
 	return d.Loss > 0 || 2*(d.Delay+d.Jitter)+o.model(o.sc.Emulation.Timing.Heartbeat) >= o.timeout
 }
 
-// newsIsBehind reports whether a scripted fault has just ended a node, and its manager has not said so yet.
+// reportIsPending reports whether a scripted fault has just ended a node, and its manager has not said so yet.
 // Under fast churn, news of the node's earlier lives may still come.
-func (o *observer) newsIsBehind(n *observedNode, at float64) bool {
+func (o *observer) reportIsPending(n *observedNode, at float64) bool {
 	return n.unreported > 0 && at < n.troubled+o.timeout
 }
 
@@ -57,17 +57,17 @@ func (o *observer) joined(n *observedNode, e grid.Event) {
 		n.parent.children = slices.DeleteFunc(n.parent.children, func(c *observedNode) bool { return c == n })
 		n.parent, home.children = home, append(home.children, n)
 	}
-	switch emulation := &o.sc.Emulation; {
-	case n.Down && o.newsIsBehind(n, e.Time):
+	switch {
+	case n.Down && o.reportIsPending(n, e.Time):
 	case n.Down || n.Leaving && n.inferred:
-		o.infer(n, grid.Start, e.Time-o.model(emulation.Startup))
+		o.infer(n, grid.Start, e.Time-o.startup)
 		n.returned = math.Inf(-1) // a date worked out from the setting is no measure of it
 	case n.Silent() && n.inferred:
 		if n.Cut {
-			o.infer(n, grid.Heal, e.Time-o.model(emulation.Reconnect))
+			o.infer(n, grid.Heal, e.Time-o.reconnect)
 		}
 		if n.Frozen {
-			o.infer(n, grid.Thaw, e.Time-o.model(emulation.Reconnect))
+			o.infer(n, grid.Thaw, e.Time-o.reconnect)
 		}
 		n.returned = math.Inf(-1)
 	}
@@ -152,9 +152,9 @@ func (o *observer) outage(n *observedNode, e grid.Event) {
 		o.infer(n, grid.Thaw, e.Time)
 	case n.Down || n.inferred:
 		if !n.Down {
-			o.infer(n, grid.Kill, e.Time-o.model(o.sc.Emulation.Startup))
+			o.infer(n, grid.Kill, e.Time-o.startup)
 		}
-		o.infer(n, grid.Start, e.Time-o.model(o.sc.Emulation.Startup))
+		o.infer(n, grid.Start, e.Time-o.startup)
 		n.returned = math.Inf(-1)
 	}
 	if e.Kind == grid.Reachable {
@@ -185,7 +185,7 @@ func (o *observer) newcomer(e grid.Event) {
 		o.newSite[site] = e
 		return
 	}
-	f := grid.Fault{At: e.Time - o.model(o.sc.Emulation.Startup), Do: grid.Add, Node: e.Node, Site: grid.Site{Name: site, PEs: []grid.PE{e.PE()}}}
+	f := grid.Fault{At: e.Time - o.startup, Do: grid.Add, Node: e.Node, Site: grid.Site{Name: site, PEs: []grid.PE{e.PE()}}}
 	if manager := o.nodes[site]; manager != nil {
 		f.At = max(f.At, manager.lastFault)
 	} else {

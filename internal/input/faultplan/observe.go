@@ -38,9 +38,9 @@ func Observe(sc *scenario.Scenario, events []grid.Event, end float64) Observed {
 }
 
 // median is in real time, to the microsecond.
-func median(samples []float64, speedup float64, unless time.Duration) time.Duration {
+func median(samples []float64, speedup float64, fallback time.Duration) time.Duration {
 	if len(samples) == 0 {
-		return unless
+		return fallback
 	}
 	slices.Sort(samples)
 	return time.Duration(samples[len(samples)/2] / speedup * 1e9).Round(time.Microsecond)
@@ -49,11 +49,12 @@ func median(samples []float64, speedup float64, unless time.Duration) time.Durat
 // observer follows the state of every node through a run's events.
 type observer struct {
 	sc      *scenario.Scenario
-	timeout float64
 	nodes   map[string]*observedNode
 	awaited []awaited             // by deadline
 	newSite map[string]grid.Event // the joining of each site that has had no PE yet
 	ahead   []grid.Event          // those after the present one
+
+	timeout, startup, reconnect float64 // the scenario's, in model seconds
 
 	faults, unscripted   []grid.Fault
 	notes                []string
@@ -97,7 +98,7 @@ type awaited struct {
 
 func observe(sc *scenario.Scenario, events []grid.Event, end float64) *observer {
 	o := &observer{sc: sc, nodes: map[string]*observedNode{}, newSite: map[string]grid.Event{}}
-	o.timeout = o.model(sc.Emulation.Timing.Timeout)
+	o.timeout, o.startup, o.reconnect = o.model(sc.Emulation.Timing.Timeout), o.model(sc.Emulation.Startup), o.model(sc.Emulation.Reconnect)
 	for _, l := range sc.Grid.LGMs {
 		n := o.addNode(l.Name, nil)
 		n.policy, n.script = sc.Policy, sc.PolicyChanges(l.Name)
@@ -168,7 +169,7 @@ func (o *observer) event(e grid.Event) {
 		o.speed(n, e)
 	case e.Kind != grid.Dead && e.Kind != grid.Left:
 	case e.LGM != "" && e.LGM != n.lgm().name: // its site has moved on, and the LGM that it left is late to notice
-	case o.newsIsBehind(n, e.Time):
+	case o.reportIsPending(n, e.Time):
 		n.unreported--
 	case !o.explained(n, e.Time):
 		o.lost(n, e)

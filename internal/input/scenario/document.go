@@ -103,7 +103,7 @@ var errTooDeep = fmt.Errorf("lists and keys may be nested %d deep, and an alias 
 type expander struct {
 	set   string
 	count *int
-	line  int // of the node in hand
+	line  int // of the current node
 }
 
 func (e *expander) expand(n *yaml.Node, depth int) (*value, error) {

@@ -50,6 +50,9 @@ func (o *yamlNode) integer(key string, n int64) *yamlNode {
 func (o *yamlNode) seconds(key string, x float64) *yamlNode {
 	return o.word(key, units.FormatSeconds(x))
 }
+func (o *yamlNode) size(key string, bytes int64) *yamlNode {
+	return o.word(key, units.FormatSize(float64(bytes)))
+}
 func (o *yamlNode) flag(key string, b bool) *yamlNode { return o.word(key, strconv.FormatBool(b)) }
 
 func (o *yamlNode) add(key string, item *yamlNode) *yamlNode {

@@ -27,7 +27,7 @@ func Paper() []byte { return []byte(paper) }
 // Its errors, like those of LoadOnto and Parse, are marked as bad input.
 func Load(path string, sets []string) (*Scenario, error) { return LoadOnto(path, sets, nil) }
 
-// Parse is Load for text in hand. Messages call it name, and its paths are relative to dir.
+// Parse is Load for text in memory. Messages call it name, and its paths are relative to dir.
 func Parse(name string, data []byte, dir string, sets []string) (*Scenario, error) {
 	r := &reader{file: name, dir: dir}
 	return r.parse(data, sets)

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
@@ -139,9 +138,5 @@ func writePolicyChange(change grid.Fields) *yamlNode {
 	if len(change) == 1 && change["grid"] != "" {
 		return text(change["grid"])
 	}
-	o := flow()
-	for _, key := range slices.Sorted(maps.Keys(change)) {
-		o.text(key, change[key])
-	}
-	return o
+	return writeMap(change)
 }

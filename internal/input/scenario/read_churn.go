@@ -44,15 +44,14 @@ func (r *reader) stay(v *value) Dist {
 	return r.dist(v, nil, stayUnit)
 }
 
-func writeStay(o *yamlNode, key string, d Dist) *yamlNode {
+func writeStay(d Dist) *yamlNode {
 	switch d.Law {
 	case Exponential:
-		return o.seconds(key, d.Mean)
+		return word(units.FormatSeconds(d.Mean))
 	case Constant:
-		return o.add(key, flow().word("dist", string(Constant)).seconds("mean", d.Mean))
+		return flow().word("dist", string(Constant)).seconds("mean", d.Mean)
 	}
-	writeDist(o, key, d, stayUnit)
-	return o
+	return writeDist(d, stayUnit)
 }
 
 func writeChurn(c *Churn, g *Grid) *yamlNode {
@@ -60,7 +59,7 @@ func writeChurn(c *Churn, g *Grid) *yamlNode {
 	if slices.Equal(nodes, g.PENames()) {
 		nodes = []string{"*/*"}
 	}
-	return writeStay(writeStay(block(), "mtbf", c.Up), "mttr", c.Down).word("do", string(c.Do)).add("nodes", writeNames(nodes))
+	return block().add("mtbf", writeStay(c.Up)).add("mttr", writeStay(c.Down)).word("do", string(c.Do)).add("nodes", writeNames(nodes))
 }
 
 // churnTrace turns a table of when nodes were up into faults, in time order.

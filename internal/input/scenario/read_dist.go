@@ -149,29 +149,27 @@ func (r *reader) listed(v *value, u unit) []float64 {
 	return values
 }
 
-// writeDist leaves out a Dist that was not stated, and the mean where the unit has none.
-func writeDist(o *yamlNode, key string, d Dist, u unit) {
+// writeDist leaves out the mean where the unit has none.
+func writeDist(d Dist, u unit) *yamlNode {
 	switch d.Law {
-	case "":
 	case Constant:
-		o.word(key, u.format(d.Mean))
+		return word(u.format(d.Mean))
 	case Listed:
 		values := row()
 		for _, x := range d.Values {
 			values.push(word(u.format(x)))
 		}
-		o.add(key, flow().add("values", values))
-	default:
-		dist := flow().word("dist", string(d.Law))
-		if u.example != "" {
-			dist.word("mean", u.format(d.Mean))
-		}
-		if i := slices.IndexFunc(shapes, func(s shape) bool { return s.law == d.Law }); i >= 0 {
-			dist.number(shapes[i].key, d.Shape)
-		}
-		if d.Law == BoundedPareto {
-			dist.word("max", u.format(d.Max))
-		}
-		o.add(key, dist)
+		return flow().add("values", values)
 	}
+	o := flow().word("dist", string(d.Law))
+	if u.example != "" {
+		o.word("mean", u.format(d.Mean))
+	}
+	if i := slices.IndexFunc(shapes, func(s shape) bool { return s.law == d.Law }); i >= 0 {
+		o.number(shapes[i].key, d.Shape)
+	}
+	if d.Law == BoundedPareto {
+		o.word("max", u.format(d.Max))
+	}
+	return o
 }

@@ -29,11 +29,11 @@ func (r *reader) faults(v *value, sc *Scenario) []grid.Fault {
 		return nil
 	}
 	known := newNodeSet(&sc.Grid)
-	type remedy struct {
+	type undo struct {
 		do   grid.Verb
 		node string
 	}
-	due := map[remedy]bool{}
+	due := map[undo]bool{} // the verbs that would undo an earlier fault
 	var faults []grid.Fault
 	policies := map[string]policy.Settings{}
 	for _, s := range steps {
@@ -60,9 +60,9 @@ func (r *reader) faults(v *value, sc *Scenario) []grid.Fault {
 		useful := !s.do.Undoes() || sc.Churn != nil && sc.Churn.Do.Info().Undo == s.do
 		for _, f.Node = range nodes {
 			faults = append(faults, f)
-			useful = useful || due[remedy{s.do, f.Node}]
-			delete(due, remedy{s.do, f.Node})
-			due[remedy{s.do.Info().Undo, f.Node}] = true
+			useful = useful || due[undo{s.do, f.Node}]
+			delete(due, undo{s.do, f.Node})
+			due[undo{s.do.Info().Undo, f.Node}] = true
 		}
 		if !useful {
 			r.note(s.value, "no earlier fault leaves anything for this %s to undo", s.do)

@@ -59,7 +59,7 @@ func (r *reader) matrix(v *value, g *Grid) *ETC {
 		Machines: int(r.integer(v.get("machines"), 0, 1, etcmatrix.MaxMachines)),
 		Spread:   r.filePath(v.get("spread")),
 	}
-	if pes := len(g.PENames()); r.gridOK && m.Machines != 0 && m.Machines != pes {
+	if pes := g.CountPEs(); r.gridOK && m.Machines != 0 && m.Machines != pes {
 		r.fail(v.get("machines"), "the matrix has %d machines but the grid has %d PEs; each machine is one PE", m.Machines, pes)
 	}
 	return m
@@ -67,7 +67,7 @@ func (r *reader) matrix(v *value, g *Grid) *ETC {
 
 func (r *reader) trace(v *value, g *Grid) *Trace {
 	t := trace.Options{
-		ReferenceMIPS: r.number(v.get("reference_mips"), meanMIPS(g), grid.MinMIPS, grid.MaxMIPS),
+		ReferenceMIPS: r.referenceMIPS(v, g),
 		Parallel:      choose(r, v.get("parallel"), trace.Split, trace.Split, trace.Merge, trace.Skip, trace.Rigid),
 		Columns:       r.columns(v.get("columns")),
 		Dependencies:  r.flag(v.get("dependencies"), false),

@@ -20,7 +20,6 @@ func (r *reader) grid(root *value) Grid {
 	r.section(v, "sites", "platform", "lgms", "lgm_latency", "overhead")
 	g := Grid{Overhead: r.seconds(v.get("overhead"), 0, 0, MaxSeconds)}
 	source := r.oneOf(v, "sites", "platform", "lgms")
-	managers := map[string]bool{}
 	switch {
 	case source == nil && r.running != nil:
 	case source == nil && root.get("workload").get("etc") != nil:
@@ -28,13 +27,12 @@ func (r *reader) grid(root *value) Grid {
 	case source == nil:
 		r.fail(cmp.Or(v, root), "the grid is missing: give grid.sites, grid.platform or grid.lgms, as in `grid: {sites: [{pes: [{mips: 1000, count: 4}]}]}`")
 	case source.key == "sites":
-		managers[defaultLGM] = true
-		g.LGMs = []LGM{{defaultLGM, r.sites(source, 0, managers)}}
+		g.LGMs = []LGM{{defaultLGM, r.sites(source, 0, map[string]bool{defaultLGM: true})}}
 	case source.key == "platform":
 		g.Platform = r.filePath(source)
 		g.LGMs = []LGM{{defaultLGM, r.platformSites(source, g.Platform)}}
 	default:
-		g.LGMs = r.lgms(source, managers)
+		g.LGMs = r.lgms(source)
 	}
 	if source != nil && source.key == "lgms" {
 		g.LGMLatency = r.seconds(v.get("lgm_latency"), 0, 0, MaxSeconds)
@@ -69,14 +67,14 @@ func (r *reader) oneOf(v *value, keys ...string) *value {
 	return chosen
 }
 
-func (r *reader) lgms(v *value, managers map[string]bool) []LGM {
+func (r *reader) lgms(v *value) []LGM {
 	entries := r.entries(v, "LGMs, each with a name and its sites")
 	if len(entries) > maxLGMs {
 		r.fail(v, "a grid may have %d LGMs, not %d", maxLGMs, len(entries))
 		return nil
 	}
 	lgms := make([]LGM, len(entries))
-	sites := 0
+	managers, sites := map[string]bool{}, 0
 	for i, e := range entries {
 		r.section(e, "name", "sites")
 		lgms[i].Name = r.managerName(e, "lgm"+strconv.Itoa(i+1), managers)

@@ -31,7 +31,7 @@ func (r *reader) policy(root *value, sc *Scenario) {
 			r.setting(item, p)
 		case !item.is("auto"):
 			r.setting(item, p, "auto")
-		case groups(s.Grid):
+		case slices.Contains(groupingNames(), s.Grid):
 			sc.AutoGranularity = true
 		default:
 			r.unused(item, v.get("grid"), "auto chooses the size of groups, so policy.grid must be "+list(groupingNames(), "or"))
@@ -110,11 +110,9 @@ func (r *reader) tiers(v *value, s *policy.Settings, rigid bool) {
 	*s = s.WithSitePolicy()
 }
 
-func groups(name string) bool {
-	info, _ := policy.Lookup(name)
-	return info.Family == policy.Grouping
-}
-
 func groupingNames() []string {
-	return slices.DeleteFunc(policy.Names(policy.GridTier), func(name string) bool { return !groups(name) })
+	return slices.DeleteFunc(policy.Names(policy.GridTier), func(name string) bool {
+		info, _ := policy.Lookup(name)
+		return info.Family != policy.Grouping
+	})
 }

@@ -92,10 +92,12 @@ type userEntry struct {
 	pace, extent *value // its rate or load, and its jobs or duration, from either
 }
 
-func (h *userEntry) get(key string) *value { return cmp.Or(h.own.get(key), h.shared.get(key)) }
+func (entry *userEntry) get(key string) *value {
+	return cmp.Or(entry.own.get(key), entry.shared.get(key))
+}
 
-// entry is where a message about the user as a whole points.
-func (h *userEntry) entry() *value { return cmp.Or(h.own, h.shared) }
+// section is where a message about the user as a whole points.
+func (entry *userEntry) section() *value { return cmp.Or(entry.own, entry.shared) }
 
 func (r *reader) users(v *value, g *Grid) []User {
 	items := r.entries(v.get("users"), "users, each with a name")
@@ -112,8 +114,8 @@ func (r *reader) users(v *value, g *Grid) []User {
 	sharers := map[*value]int{} // how many users share each value
 	for i, e := range items {
 		r.section(e, append([]string{"name"}, userKeys...)...)
-		u, h := &users[i], &entries[i]
-		*h = userEntry{own: e, shared: v}
+		u, entry := &users[i], &entries[i]
+		*entry = userEntry{own: e, shared: v}
 		u.Name = DefaultUser
 		if e != nil {
 			u.Name = r.label(e.get("name"), "user"+strconv.Itoa(i+1))
@@ -123,31 +125,31 @@ func (r *reader) users(v *value, g *Grid) []User {
 			r.fail(cmp.Or(e.get("name"), e), "two users are named %q", u.Name)
 		}
 		names[u.Name] = true
-		r.user(u, h, g)
-		r.inherit(u, h, pace, extent)
-		sharers[h.pace]++
-		sharers[h.extent]++
+		r.user(u, entry, g)
+		r.inherit(u, entry, pace, extent)
+		sharers[entry.pace]++
+		sharers[entry.extent]++
 	}
 	turns := map[*value]int{}
 	for i := range users {
-		h := &entries[i]
-		r.pace(&users[i], h.pace, sharers[h.pace])
-		r.extent(&users[i], h.extent, turns[h.extent], sharers[h.extent])
-		turns[h.extent]++
+		entry := &entries[i]
+		r.pace(&users[i], entry.pace, sharers[entry.pace])
+		r.extent(&users[i], entry.extent, turns[entry.extent], sharers[entry.extent])
+		turns[entry.extent]++
 	}
 	r.unusedKeys(v, users, entries, pace, extent)
 	return users
 }
 
 // user reads the keys that are inherited whole.
-func (r *reader) user(u *User, h *userEntry, g *Grid) {
-	u.LGM = r.lgmName(h.get("lgm"), g)
-	arrivals := h.get("arrivals")
+func (r *reader) user(u *User, entry *userEntry, g *Grid) {
+	u.LGM = r.lgmName(entry.get("lgm"), g)
+	arrivals := entry.get("arrivals")
 	u.Arrivals, u.Gaps = r.arrivals(arrivals)
 	if arrivals != nil && arrivals.invalid {
-		h.entry().invalid = true
+		entry.section().invalid = true
 	}
-	own, shared := h.own.get("burst"), h.shared.get("burst")
+	own, shared := entry.own.get("burst"), entry.shared.get("burst")
 	if u.Arrivals == Bursty {
 		r.section(own, "factor", "jobs")
 		r.section(shared, "factor", "jobs")
@@ -158,17 +160,17 @@ func (r *reader) user(u *User, h *userEntry, g *Grid) {
 	} else {
 		r.unused(own, arrivals, "this needs `arrivals: bursty`")
 	}
-	if h.workflow() != nil {
-		r.userWorkflows(u, h)
-	} else if h.get("length") == nil {
-		r.need(h.entry(), "length", "give the jobs' length in MI, as in `length: {dist: exponential, mean: 10}`")
+	if entry.workflow() != nil {
+		r.userWorkflows(u, entry)
+	} else if entry.get("length") == nil {
+		r.need(entry.section(), "length", "give the jobs' length in MI, as in `length: {dist: exponential, mean: 10}`")
 	}
 	for _, a := range Attributes {
-		if h.workflow() != nil && slices.Contains(taskAttributes, a.Key) {
+		if entry.workflow() != nil && slices.Contains(taskAttributes, a.Key) {
 			continue
 		}
-		d := r.attribute(a, h.own.get(a.Key), h.shared.get(a.Key))
-		if a.unit.zero && h.workflow() == nil {
+		d := r.attribute(a, entry.own.get(a.Key), entry.shared.get(a.Key))
+		if a.unit.zero && entry.workflow() == nil {
 			d.Law = cmp.Or(d.Law, Constant)
 		}
 		*a.Of(u) = d
@@ -196,35 +198,35 @@ func (r *reader) arrivals(v *value) (Arrivals, Dist) {
 }
 
 // inherit settles which rate or load, and which jobs or duration, a user has.
-func (r *reader) inherit(u *User, h *userEntry, pace, extent *value) {
-	h.pace, h.extent = r.oneOf(h.own, "rate", "load"), r.oneOf(h.own, "jobs", "duration")
+func (r *reader) inherit(u *User, entry *userEntry, pace, extent *value) {
+	entry.pace, entry.extent = r.oneOf(entry.own, "rate", "load"), r.oneOf(entry.own, "jobs", "duration")
 	if u.Arrivals == Batch {
-		r.unused(h.pace, h.get("arrivals"), "a batch arrives all at time 0, so it has no rate or load")
-		h.pace = nil
-		if h.extent != nil && h.extent.key == "duration" {
-			r.unused(h.extent, h.get("arrivals"), "a batch arrives all at time 0; give `jobs` in place of this")
-			h.extent = nil
+		r.unused(entry.pace, entry.get("arrivals"), "a batch arrives all at time 0, so it has no rate or load")
+		entry.pace = nil
+		if entry.extent != nil && entry.extent.key == "duration" {
+			r.unused(entry.extent, entry.get("arrivals"), "a batch arrives all at time 0; give `jobs` in place of this")
+			entry.extent = nil
 		}
 		if extent != nil && extent.key == "duration" {
 			extent = nil
 		}
-	} else if h.pace = cmp.Or(h.pace, pace); h.pace == nil {
-		r.fail(h.entry(), "`load` or `rate` is missing: give a share of the grid's speed, as in `load: 0.8`, or jobs a second")
+	} else if entry.pace = cmp.Or(entry.pace, pace); entry.pace == nil {
+		r.fail(entry.section(), "`load` or `rate` is missing: give a share of the grid's speed, as in `load: 0.8`, or jobs a second")
 	}
 	// A user's own list of lengths says how many jobs it has.
-	if h.extent == nil && h.own.get("length").get("values") == nil {
-		h.extent = extent
+	if entry.extent == nil && entry.own.get("length").get("values") == nil {
+		entry.extent = extent
 	}
 	switch {
-	case h.extent != nil:
+	case entry.extent != nil:
 	case u.Length.Law == Listed:
 		u.Jobs = int64(len(u.Length.Values))
-	case u.Arrivals == Batch && h.workflow() != nil:
+	case u.Arrivals == Batch && entry.workflow() != nil:
 		u.Jobs = int64(len(u.Workflows))
 	case u.Arrivals == Batch:
-		r.fail(h.entry(), "`jobs` is missing: give the size of the batch, as in `jobs: 100`")
+		r.fail(entry.section(), "`jobs` is missing: give the size of the batch, as in `jobs: 100`")
 	default:
-		r.fail(h.entry(), "`jobs` or `duration` is missing: say how much arrives, as in `jobs: 10000` or `duration: 60s`")
+		r.fail(entry.section(), "`jobs` or `duration` is missing: say how much arrives, as in `jobs: 10000` or `duration: 60s`")
 	}
 }
 

@@ -142,10 +142,7 @@ func (r *reader) label(v *value, def string) string {
 // nodeName reads the name of an LGM, a site or a PE within its site.
 func (r *reader) nodeName(v *value, def string) string {
 	name := r.label(v, def)
-	if v == nil {
-		return def
-	}
-	if err := grid.CheckName(name); err != nil {
+	if err := grid.CheckName(name); v != nil && err != nil {
 		r.fail(v, "%v", err)
 		return def
 	}

@@ -23,7 +23,7 @@ type Scenario struct {
 	Emulation Emulation
 
 	AutoGranularity bool     // Policy.Granularity is still to be chosen on the twin
-	Notes           []string // what a reader left out or assumed, for the user's eyes
+	Notes           []string // what a reader left out or assumed, to show to the user
 }
 
 // Files lists the files that the scenario reads.
@@ -65,6 +65,11 @@ func (g *Grid) LGMNames() (names []string) {
 	return names
 }
 
+// LGMIndex finds an LGM in LGMs by its name, or gives -1.
+func (g *Grid) LGMIndex(name string) int {
+	return slices.IndexFunc(g.LGMs, func(l LGM) bool { return l.Name == name })
+}
+
 // Sites lists every site in the file's order.
 func (g *Grid) Sites() []grid.Site {
 	var sites []grid.Site
@@ -84,8 +89,11 @@ func (g *Grid) PEs() []grid.PE {
 }
 
 // CountPEs is the length of PEs, with no copy of them.
-func (g *Grid) CountPEs() (n int) {
-	for _, s := range g.Sites() {
+func (g *Grid) CountPEs() int { return CountPEs(g.Sites()...) }
+
+// CountPEs counts the PEs of some sites.
+func CountPEs(sites ...grid.Site) (n int) {
+	for _, s := range sites {
 		n += len(s.PEs)
 	}
 	return n
@@ -101,9 +109,11 @@ func (g *Grid) PENames() []string {
 }
 
 // MIPS is the speed of the whole grid.
-func (g *Grid) MIPS() float64 {
-	sum := 0.0
-	for _, s := range g.Sites() {
+func (g *Grid) MIPS() float64 { return MIPS(g.Sites()...) }
+
+// MIPS is the speed of some sites together.
+func MIPS(sites ...grid.Site) (sum float64) {
+	for _, s := range sites {
 		for i := range s.PEs {
 			sum += s.PEs[i].MIPS
 		}

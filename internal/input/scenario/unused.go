@@ -6,9 +6,9 @@ import "slices"
 func (r *reader) unusedKeys(v *value, users []User, entries []userEntry, pace, extent *value) {
 	// cause finds a --set, if there is one, among the reasons why no user inherits a key.
 	cause := func(keys ...string) *value {
-		for _, h := range entries {
+		for _, entry := range entries {
 			for _, key := range keys {
-				if item := h.get(key); item != nil && item.set != "" {
+				if item := entry.get(key); item != nil && item.set != "" {
 					return item
 				}
 			}
@@ -19,14 +19,14 @@ func (r *reader) unusedKeys(v *value, users []User, entries []userEntry, pace, e
 		return "every user has its own, so this would have no effect; leave it out, or set workload.users.*." + item.key
 	}
 	batch := !slices.ContainsFunc(users, func(u User) bool { return u.Arrivals != Batch })
-	if pace != nil && !slices.ContainsFunc(entries, func(h userEntry) bool { return h.pace == pace }) {
+	if pace != nil && !slices.ContainsFunc(entries, func(entry userEntry) bool { return entry.pace == pace }) {
 		why := overridden(pace)
 		if batch {
 			why = "a batch arrives all at time 0, so it has no rate or load"
 		}
 		r.unused(pace, cause("arrivals", "rate", "load"), why)
 	}
-	if extent != nil && !slices.ContainsFunc(entries, func(h userEntry) bool { return h.extent == extent }) {
+	if extent != nil && !slices.ContainsFunc(entries, func(entry userEntry) bool { return entry.extent == extent }) {
 		why := overridden(extent)
 		if batch && extent.key == "duration" {
 			why = "a batch arrives all at time 0; give `jobs` in place of this"
@@ -52,7 +52,7 @@ func (r *reader) unusedKeys(v *value, users []User, entries []userEntry, pace, e
 func shadowed(v *value, entries []userEntry) []*value {
 	var found []*value
 	all := func(has func(own *value) bool) bool {
-		return !slices.ContainsFunc(entries, func(h userEntry) bool { return !has(h.own) })
+		return !slices.ContainsFunc(entries, func(entry userEntry) bool { return !has(entry.own) })
 	}
 	for _, key := range append([]string{"arrivals", "lgm", "burst"}, attributeKeys()...) {
 		item := v.get(key)
@@ -88,8 +88,8 @@ func (r *reader) unusedShapes(shared *value, entries []userEntry) {
 			continue
 		}
 		// A user with no distribution of its own has had this one checked whole.
-		if !slices.ContainsFunc(entries, func(h userEntry) bool {
-			own := h.own.get(shared.key)
+		if !slices.ContainsFunc(entries, func(entry userEntry) bool {
+			own := entry.own.get(shared.key)
 			return own == nil || takes(own.get("dist"), key)
 		}) {
 			r.unused(v, law, "this needs `dist: "+lawsWith(key)[0]+"`")

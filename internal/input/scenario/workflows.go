@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gridrig/gridrig/internal/base/units"
 	"github.com/gridrig/gridrig/internal/core/dag"
 	"github.com/gridrig/gridrig/internal/core/grid"
 )
@@ -35,27 +34,27 @@ func (w *Workload) HasWorkflows() bool {
 }
 
 // workflow is the key that gives a user its workflows, or nil. Its own length overrides an inherited workflow.
-func (h *userEntry) workflow() *value {
-	if h.own.get("length") != nil {
-		return h.own.get("workflow")
+func (entry *userEntry) workflow() *value {
+	if entry.own.get("length") != nil {
+		return entry.own.get("workflow")
 	}
-	return h.get("workflow")
+	return entry.get("workflow")
 }
 
 // userWorkflows reads the workflows of a user that has them. With no pace they arrive at time 0.
-func (r *reader) userWorkflows(u *User, h *userEntry) {
-	v, name := h.workflow(), inlineName
-	if v == h.own.get("workflow") {
+func (r *reader) userWorkflows(u *User, entry *userEntry) {
+	v, name := entry.workflow(), inlineName
+	if v == entry.own.get("workflow") {
 		name = u.Name
 	}
 	if _, read := r.graphs[v]; !read {
 		r.graphs[v] = r.workflows(v, name)
 	}
 	u.Workflows = r.graphs[v]
-	if cmp.Or(h.get("arrivals"), h.get("rate"), h.get("load"), h.get("duration")) == nil {
+	if cmp.Or(entry.get("arrivals"), entry.get("rate"), entry.get("load"), entry.get("duration")) == nil {
 		u.Arrivals = Batch
 	}
-	r.refuse(h.own, v, tasksHaveTheirOwn, taskAttributes...)
+	r.refuse(entry.own, v, tasksHaveTheirOwn, taskAttributes...)
 }
 
 func (r *reader) workflows(v *value, name string) []Workflow {
@@ -92,11 +91,10 @@ func (r *reader) tasks(v *value, name string) dag.Graph {
 		if width := r.integer(item.get("width"), 1, 1, MaxPEs); width > 1 {
 			d.Width = int32(width)
 		}
-		d.Reads = []dag.FileUse{{Name: "for " + d.SourceID, Size: wholeBytes(r.size(item.get("input"), 0))}}
-		d.Writes = []dag.FileUse{{Name: "from " + d.SourceID, Size: wholeBytes(r.size(item.get("output"), 0))}}
-		if d.Reads[0].Size == 0 {
-			d.Reads = nil
+		if input := wholeBytes(r.size(item.get("input"), 0)); input > 0 {
+			d.Reads = []dag.FileUse{{Name: "for " + d.SourceID, Size: input}}
 		}
+		d.Writes = []dag.FileUse{{Name: "from " + d.SourceID, Size: wholeBytes(r.size(item.get("output"), 0))}}
 		var parents []*value
 		if after := item.get("after"); !after.empty() {
 			if parents = after.items; after.kind != sequence {
@@ -124,7 +122,7 @@ func (r *reader) tasks(v *value, name string) dag.Graph {
 // workflowSettings reads the keys of the workload section that apply to all its workflows.
 func (r *reader) workflowSettings(w *Workload, v *value, g *Grid) {
 	if slices.ContainsFunc(w.Users, func(u User) bool { return len(u.Workflows) > 0 && u.Workflows[0].Path != "" }) {
-		w.ReferenceMIPS = r.number(v.get("reference_mips"), meanMIPS(g), grid.MinMIPS, grid.MaxMIPS)
+		w.ReferenceMIPS = r.referenceMIPS(v, g)
 	} else {
 		r.unused(v.get("reference_mips"), v.get("workflow"), "this turns a file's run times into MI, and these tasks give MI themselves")
 	}
@@ -136,20 +134,15 @@ func (r *reader) workflowSettings(w *Workload, v *value, g *Grid) {
 	}
 }
 
-func meanMIPS(g *Grid) float64 {
-	return min(max(g.MIPS()/float64(max(g.CountPEs(), 1)), grid.MinMIPS), grid.MaxMIPS)
+// referenceMIPS reads the speed that turns a file's run times into MI. The default is the mean of the grid's PEs.
+func (r *reader) referenceMIPS(workload *value, g *Grid) float64 {
+	mean := min(max(g.MIPS()/float64(max(g.CountPEs(), 1)), grid.MinMIPS), grid.MaxMIPS)
+	return r.number(workload.get("reference_mips"), mean, grid.MinMIPS, grid.MaxMIPS)
 }
 
 // inheritsTasks reports whether the user's workflow was written in the workload section, and not under the user.
 func (u *User) inheritsTasks() bool {
 	return len(u.Workflows) > 0 && u.Workflows[0].Path == "" && u.Workflows[0].Graph.Name() == inlineName
-}
-
-func writeWorkflowSettings(o *yamlNode, w *Workload) {
-	if i := slices.IndexFunc(w.Users, func(u User) bool { return u.inheritsTasks() }); i >= 0 {
-		writeWorkflows(o, w.Users[i].Workflows)
-	}
-	ifSet(o.number, "reference_mips", w.ReferenceMIPS)
 }
 
 func writeWorkflows(o *yamlNode, workflows []Workflow) {
@@ -174,11 +167,9 @@ func writeTask(g dag.Graph, job *grid.Job) *yamlNode {
 	if len(job.Task.Parents) > 0 {
 		o.add("after", after)
 	}
-	for i, bytes := range []int64{input, job.Output, job.Memory} {
-		if bytes > 0 {
-			o.word([]string{"input", "output", "memory"}[i], units.FormatSize(float64(bytes)))
-		}
-	}
+	ifSet(o.size, "input", max(input, 0))
+	ifSet(o.size, "output", job.Output)
+	ifSet(o.size, "memory", job.Memory)
 	if job.Width > 1 {
 		o.integer("width", int64(job.Width))
 	}

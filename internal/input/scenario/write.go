@@ -115,11 +115,7 @@ func writeWorkload(w *Workload, parallel string, severalLGMs bool) *yamlNode {
 	if t := w.Trace; t != nil {
 		o.text("trace", t.Path).number("reference_mips", t.ReferenceMIPS).word("parallel", parallel)
 		if len(t.Columns) > 0 {
-			columns := flow()
-			for _, key := range slices.Sorted(maps.Keys(t.Columns)) {
-				columns.text(key, t.Columns[key])
-			}
-			o.add("columns", columns)
+			o.add("columns", writeMap(t.Columns))
 		}
 		ifSet(o.flag, "dependencies", t.Dependencies)
 		ifSet(o.integer, "from_job", t.First)
@@ -132,8 +128,12 @@ func writeWorkload(w *Workload, parallel string, severalLGMs bool) *yamlNode {
 		ifSet(o.integer, "machines", int64(m.Machines))
 		ifSet(o.text, "spread", m.Spread)
 	}
-	if writeWorkflowSettings(o, w); w.Trace == nil && parallel != "" {
-		o.word("parallel", parallel)
+	if i := slices.IndexFunc(w.Users, func(u User) bool { return u.inheritsTasks() }); i >= 0 {
+		writeWorkflows(o, w.Users[i].Workflows)
+	}
+	ifSet(o.number, "reference_mips", w.ReferenceMIPS)
+	if w.Trace == nil {
+		ifSet(o.word, "parallel", parallel)
 	}
 	if w.SlowdownBound != DefaultSlowdownBound {
 		o.seconds("slowdown_bound", w.SlowdownBound)
@@ -156,9 +156,9 @@ func writeUser(o *yamlNode, u *User, severalLGMs bool) *yamlNode {
 		writeWorkflows(o, u.Workflows)
 	}
 	if u.Arrivals == Renewal {
-		writeDist(o, "arrivals", u.Gaps, gapUnit)
-	} else if u.Arrivals != "" {
-		o.word("arrivals", string(u.Arrivals))
+		o.add("arrivals", writeDist(u.Gaps, gapUnit))
+	} else {
+		ifSet(o.word, "arrivals", string(u.Arrivals))
 	}
 	if u.Arrivals == Bursty {
 		o.add("burst", flow().number("factor", u.Burst.Factor).number("jobs", u.Burst.Jobs))
@@ -174,7 +174,9 @@ func writeUser(o *yamlNode, u *User, severalLGMs bool) *yamlNode {
 		o.seconds("duration", u.Duration)
 	}
 	for _, a := range Attributes {
-		writeDist(o, a.Key, *a.Of(u), a.unit)
+		if d := *a.Of(u); d.Law != "" {
+			o.add(a.Key, writeDist(d, a.unit))
+		}
 	}
 	return o
 }
@@ -235,6 +237,14 @@ func writeFaults(faults []grid.Fault) *yamlNode {
 		list.push(o)
 	}
 	return list
+}
+
+func writeMap(m map[string]string) *yamlNode {
+	o := flow()
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		o.text(key, m[key])
+	}
+	return o
 }
 
 func writeNames(names []string) *yamlNode {

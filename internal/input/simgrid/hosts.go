@@ -31,11 +31,15 @@ func (r *reader) addHosts(e *element) error {
 	if err != nil {
 		return err
 	}
-	if why := whyLeftOut(e, ids, mips); why != "" {
-		r.left[why] += len(ids)
+	// The first two kinds of host would run no job in SimGrid or Batsim either.
+	switch {
+	case e.role == "master" || e.role == "storage" || len(ids) == 1 && ids[0] == "master_host":
+		r.omitted["Batsim's master and storage hosts"] += len(ids)
 		return nil
-	}
-	if mips < grid.MinMIPS || mips > grid.MaxMIPS {
+	case mips == 0 || strings.EqualFold(e.attr("state"), "off"):
+		r.omitted["hosts that are off or have no speed"] += len(ids)
+		return nil
+	case mips < grid.MinMIPS || mips > grid.MaxMIPS:
 		return fmt.Errorf("speed: %g MIPS is not between %g and %g", mips, grid.MinMIPS, grid.MaxMIPS)
 	}
 	watts, err := readWatts(e.watts, state, cores)
@@ -85,7 +89,7 @@ func (r *reader) readSpeed(e *element) (mips float64, state int, err error) {
 			return 0, 0, fmt.Errorf("speed: a comma parts power states, so %s starts with a bare number; use a decimal point, or give each state a unit",
 				textfile.Quote(states[0]+","+states[1]))
 		}
-		r.left["further power states"] += len(states) - 1
+		r.omitted["further power states"] += len(states) - 1
 	}
 	mips, err = speed.parse(states[state], r.perMIPS)
 	if err != nil {
@@ -176,17 +180,6 @@ func inTopology(e *element, numbers []int) ([]int, error) {
 	return numbers[:hosts], nil
 }
 
-// whyLeftOut names hosts that would run no job in SimGrid or Batsim either.
-func whyLeftOut(e *element, ids []string, mips float64) string {
-	switch {
-	case e.role == "master" || e.role == "storage" || len(ids) == 1 && ids[0] == "master_host":
-		return "Batsim's master and storage hosts"
-	case mips == 0 || strings.EqualFold(e.attr("state"), "off"):
-		return "hosts that are off or have no speed"
-	}
-	return ""
-}
-
 // siteFor makes each cluster a site. Other hosts join those of their zone.
 func (r *reader) siteFor(e *element, hosts int) (*site, error) {
 	if e.name != "cluster" {
@@ -208,7 +201,7 @@ func (r *reader) siteFor(e *element, hosts int) (*site, error) {
 		link.Bandwidth = backbone.Bandwidth
 	}
 	if own.Bandwidth > 0 && link.Bandwidth > own.Bandwidth {
-		r.left["the limit that a host's own link sets on one transfer, in clusters"]++
+		r.omitted["the limit that a host's own link sets on one transfer, in clusters"]++
 	}
 	link.Bandwidth = min(link.Bandwidth, grid.MaxBytes)
 	return &site{id: cmp.Or(e.attr("id"), "cluster"), link: link}, err
@@ -227,12 +220,12 @@ func readLink(e *element, bw, lat string) (link grid.Link, err error) {
 // countDetails counts the attributes that shape a SimGrid run but not ours.
 func (r *reader) countDetails(e *element) {
 	if cmp.Or(e.attr("speed_file"), e.attr("availability_file"), e.attr("state_file")) != "" {
-		r.left["profiles over time"]++
+		r.omitted["profiles over time"]++
 	}
 	if topology := e.attr("topology"); topology != "" && !strings.EqualFold(topology, "flat") {
-		r.left["cluster topologies"]++
+		r.omitted["cluster topologies"]++
 	}
 	if e.name == "peer" || e.name == "cabinet" {
-		r.left["links of peers and cabinets"]++
+		r.omitted["links of peers and cabinets"]++
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/input/textfile"
 )
 
 // namer makes ids into names that pass grid.CheckName and differ even where
@@ -59,7 +60,7 @@ func (r *reader) rename(n namer, id string) string {
 	name := n.name(id)
 	if name != id {
 		if r.renamed++; r.renamed == 1 {
-			r.firstRenamed = [2]string{id, name}
+			r.firstRenamed = textfile.Quote(id) + " to " + name
 		}
 	}
 	return name

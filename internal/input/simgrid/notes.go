@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/gridrig/gridrig/internal/input/textfile"
 )
 
 // leftOut names the elements that a grid of sites has no place for. Parts of those have no name here.
@@ -21,8 +19,8 @@ var leftOut = map[string]string{
 
 func (r *reader) writeNotes() {
 	var parts []string
-	for _, what := range slices.Sorted(maps.Keys(r.left)) {
-		parts = append(parts, fmt.Sprintf("%s (%d)", what, r.left[what]))
+	for _, what := range slices.Sorted(maps.Keys(r.omitted)) {
+		parts = append(parts, fmt.Sprintf("%s (%d)", what, r.omitted[what]))
 	}
 	if len(parts) > 0 {
 		r.Notes = append(r.Notes, "left out: "+strings.Join(parts, ", "))
@@ -37,7 +35,6 @@ func (r *reader) writeNotes() {
 		r.Notes = append(r.Notes, fmt.Sprintf("no plain link leads to %d of %d sites, so they have no latency and unlimited bandwidth", bare, len(r.sites)))
 	}
 	if r.renamed > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("names changed to be plain and unique: %d, such as %s to %s",
-			r.renamed, textfile.Quote(r.firstRenamed[0]), r.firstRenamed[1]))
+		r.Notes = append(r.Notes, fmt.Sprintf("names changed to be plain and unique: %d, such as %s", r.renamed, r.firstRenamed))
 	}
 }

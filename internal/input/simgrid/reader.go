@@ -23,9 +23,9 @@ type reader struct {
 	ids    map[string]int // the line of each host
 
 	perMIPS      float64 // bare speeds that make 1 MIPS
-	left         map[string]int
+	omitted      map[string]int
 	renamed      int
-	firstRenamed [2]string
+	firstRenamed string // as a note gives it
 }
 
 // element is an open tag. Its name and its attributes' are in lower case.
@@ -56,7 +56,7 @@ func (e *element) wrap(err error) error {
 
 func newReader(text io.Reader) *reader {
 	source := &tokenSource{Reader: bufio.NewReader(text)}
-	r := &reader{xml: xml.NewDecoder(source), source: source, ids: map[string]int{}, left: map[string]int{}}
+	r := &reader{xml: xml.NewDecoder(source), source: source, ids: map[string]int{}, omitted: map[string]int{}}
 	// The text is decoded already, whatever its declaration still says.
 	r.xml.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
 	return r
@@ -116,9 +116,9 @@ func (r *reader) start(e *element) error {
 		fallthrough
 	default:
 		if what, known := leftOut[e.name]; what != "" {
-			r.left[what]++
+			r.omitted[what]++
 		} else if !known {
-			r.left["unknown elements"]++
+			r.omitted["unknown elements"]++
 		}
 	}
 	return nil

@@ -18,12 +18,11 @@ type Lines struct {
 
 // NewLines reads decoded text.
 func NewLines(r io.Reader) *Lines {
-	source := &errorTracker{Reader: r}
-	s := bufio.NewScanner(source)
+	s := bufio.NewScanner(r)
 	s.Buffer(make([]byte, 64<<10), MaxLine)
 	s.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		// What a failed read leaves is half a line, not a last line.
-		return splitLine(data, atEOF && !source.failed)
+		return splitLine(data, atEOF && s.Err() == nil)
 	})
 	return &Lines{scanner: s}
 }
@@ -56,15 +55,4 @@ func splitLine(data []byte, atEOF bool) (int, []byte, error) {
 		return i + 2, data[:i], nil
 	}
 	return i + 1, data[:i], nil
-}
-
-type errorTracker struct {
-	io.Reader
-	failed bool
-}
-
-func (f *errorTracker) Read(p []byte) (int, error) {
-	n, err := f.Reader.Read(p)
-	f.failed = err != nil && !errors.Is(err, io.EOF)
-	return n, err
 }

@@ -64,7 +64,7 @@ func splitCells(line string, delimiter rune) []string {
 	if err != nil {
 		return nil
 	}
-	return trim(cells)
+	return TrimCells(cells)
 }
 
 // Table reads the rows below a header, without empty ones, comments, and the header again where files were joined.
@@ -117,7 +117,7 @@ func (t *Table) Next() ([]string, error) {
 		line, _ := t.rows.FieldPos(0)
 		t.Line = t.header.Line + line
 		t.Padded = append(t.Padded[:0], cells...)
-		if trim(cells); t.header.Delimiter == ' ' && cells[len(cells)-1] == "" {
+		if TrimCells(cells); t.header.Delimiter == ' ' && cells[len(cells)-1] == "" {
 			cells = cells[:len(cells)-1]
 		}
 		if !t.isRemark(cells) {
@@ -168,7 +168,8 @@ func newCSV(r io.Reader, delimiter rune) *csv.Reader {
 
 func filled(cell string) bool { return cell != "" }
 
-func trim(cells []string) []string {
+// TrimCells removes the white space around each cell, in place.
+func TrimCells(cells []string) []string {
 	for i, cell := range cells {
 		cells[i] = strings.TrimSpace(cell)
 	}

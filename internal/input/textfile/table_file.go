@@ -37,12 +37,7 @@ func (f *TableFile) Read(path string, start func(names []string), row func(cells
 		return err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	if err = f.rows(bufio.NewReaderSize(file, 64<<10), start, row); errors.Is(err, io.EOF) {
-		return nil
-	} else if err == nil {
-		f.line, err = f.numbers.Check()
-	}
-	if err != nil {
+	if err := f.rows(bufio.NewReaderSize(file, 64<<10), start, row); err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s:%d: %w", path, max(f.line, 1), err)
 	}
 	return nil
@@ -67,7 +62,8 @@ func (f *TableFile) rows(text *bufio.Reader, start func([]string), row func([]st
 	for {
 		cells, err := table.Next()
 		if f.line = table.Line; errors.Is(err, io.EOF) {
-			return nil
+			f.line, err = f.numbers.Check()
+			return err
 		} else if err != nil {
 			return err
 		}

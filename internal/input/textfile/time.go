@@ -50,8 +50,8 @@ type Times struct {
 
 // Date reads a date as seconds since 1970. A time with no zone is taken as UTC.
 func (t *Times) Date(cell string) (float64, error) {
-	const patience = 1000 // a file of dates that no layout reads must not take hours to refuse
-	for i := 0; i == 0 || i < len(dateLayouts) && t.failures < patience; i++ {
+	const maxFailures = 1000 // a file of dates that no layout reads must not take hours to refuse
+	for i := 0; i == 0 || i < len(dateLayouts) && t.failures < maxFailures; i++ {
 		layout := (t.layout + i) % len(dateLayouts)
 		if at, err := time.Parse(dateLayouts[layout], cell); err == nil {
 			t.layout = layout

@@ -145,11 +145,10 @@ func (w *batsim) resolve() error {
 		}
 		w.line = int(j.line)
 		work := w.profiles.all[j.profile].work
-		rec := newRecord()
+		rec := record{values: allUnknown, user: w.names[j.user], id: j.id, bad: j.bad}
 		v := &rec.values
-		rec.user, rec.id, rec.bad = w.names[j.user], j.id, j.bad
 		if v[submit], v[runTime], v[processors], v[estimate] = j.submit, work.seconds, j.processors, j.walltime; flops {
-			v[mi] = work.seconds*w.ReferenceMIPS + (work.each+work.shared/known(j.processors, 1))/1e6
+			v[mi] = work.seconds*w.ReferenceMIPS + (work.each+work.shared/positiveOr(j.processors, 1))/1e6
 		}
 		switch {
 		case j.bad != nil:

@@ -48,8 +48,6 @@ type record struct {
 
 var allUnknown = values(slices.Repeat([]float64{math.NaN()}, int(numberRoles)))
 
-func newRecord() record { return record{values: allUnknown} }
-
 // length is the record's MI, or else its run time.
 func (r *record) length() float64 {
 	if math.IsNaN(r.values[mi]) {
@@ -82,7 +80,7 @@ type builder struct {
 	keepClock bool // submit times are gridrig's own, from the start of a load
 	names     []string
 	users     map[string]uint32
-	said      map[role]stated
+	given     map[role]givenColumn
 
 	noProcessors int64                  // kept records that do not say how many they took
 	overrun      int64                  // kept records that ran for over twice their requested time
@@ -93,8 +91,9 @@ type builder struct {
 }
 
 func newBuilder(o Options) *builder {
-	said, _ := parseColumns(o.Columns) // checked already
-	return &builder{Options: o, log: &Log{parallel: o.Parallel, referenceMIPS: o.ReferenceMIPS}, earliest: math.Inf(1), users: map[string]uint32{}, said: said}
+	o.Parallel = cmp.Or(o.Parallel, Split)
+	given, _ := parseColumns(o.Columns) // checked already
+	return &builder{Options: o, log: &Log{parallel: o.Parallel, referenceMIPS: o.ReferenceMIPS}, earliest: math.Inf(1), users: map[string]uint32{}, given: given}
 }
 
 // badValue takes note of a value that could not be read.
@@ -112,9 +111,7 @@ func (b *builder) addPart(reason string) error {
 	if b.seen+1 >= b.First {
 		b.parts++
 	}
-	rec := newRecord()
-	rec.skip = reason
-	return b.add(&rec)
+	return b.add(&record{values: allUnknown, skip: reason})
 }
 
 func (b *builder) add(r *record) error {

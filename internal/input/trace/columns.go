@@ -63,19 +63,19 @@ func placeOf(names []string, name string) int {
 
 var nameUnit = pattern.Lazy(`[^\pL\d](\pL+)[^\pL\d]*$`)
 
-// state puts the user's word in place of the dialect's.
-func (t *table) state(said map[role]stated) error {
+// override replaces the columns that the dialect found by those that the user named.
+func (t *table) override(given map[role]givenColumn) error {
 	known := t.layout
-	for _, r := range slices.Sorted(maps.Keys(said)) {
-		if place := placeOf(t.names, said[r].name); place >= 0 {
+	for _, r := range slices.Sorted(maps.Keys(given)) {
+		if place := placeOf(t.names, given[r].name); place >= 0 {
 			for other := range t.layout {
 				t.layout[other] = slices.DeleteFunc(slices.Clone(t.layout[other]), func(c column) bool { return c.place == place && c.pick == nil })
 			}
-		} else if said[r].name != noColumn {
-			return fmt.Errorf("there is no column %s for %s; the columns are %s", textfile.Quote(said[r].name), said[r].key, quoteAll(t.names))
+		} else if given[r].name != noColumn {
+			return fmt.Errorf("there is no column %s for %s; the columns are %s", textfile.Quote(given[r].name), given[r].key, quoteAll(t.names))
 		}
 	}
-	for r, s := range said {
+	for r, s := range given {
 		place := placeOf(t.names, s.name)
 		t.layout[r] = slices.DeleteFunc(slices.Clone(known[r]), func(c column) bool { return c.place != place })
 		if place >= 0 && !t.has(r) {
@@ -89,19 +89,19 @@ func (t *table) state(said map[role]stated) error {
 			t.layout[r][i].unit = cmp.Or(s.unit, t.layout[r][i].unit)
 		}
 	}
-	says := func(r role) bool { return said[r].key != "" && t.has(r) }
-	if (says(start) || says(end)) && t.has(start) && t.has(end) && !says(runTime) && !says(mi) {
+	isGiven := func(r role) bool { return given[r].key != "" && t.has(r) }
+	if (isGiven(start) || isGiven(end)) && t.has(start) && t.has(end) && !isGiven(runTime) && !isGiven(mi) {
 		t.layout[runTime], t.layout[mi] = nil, nil
 	}
-	if says(runTime) && !says(mi) {
+	if isGiven(runTime) && !isGiven(mi) {
 		t.layout[mi] = nil
 	}
 	return nil
 }
 
 // choose leaves only the columns that will be read, and notes what that assumes.
-func (t *table) choose(said map[role]stated) error {
-	if err := t.state(said); err != nil {
+func (t *table) choose(given map[role]givenColumn) error {
+	if err := t.override(given); err != nil {
 		return err
 	}
 	if !t.hasLength() {
@@ -116,7 +116,7 @@ func (t *table) choose(said map[role]stated) error {
 	if t.has(mi) || !t.has(start) || t.has(runTime) && !t.fallback {
 		t.layout[end] = nil
 	}
-	if !t.has(submit) && t.has(start) && said[submit].key == "" && (t.fallback || t.has(end)) {
+	if !t.has(submit) && t.has(start) && given[submit].key == "" && (t.fallback || t.has(end)) {
 		t.layout[submit] = t.layout[start]
 		t.note("no column gives submit times, so jobs arrive when they started, by %s", textfile.Quote(t.layout[start][0].name))
 	}

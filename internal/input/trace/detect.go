@@ -26,7 +26,7 @@ func ColumnNames(head []byte) []string { return detect(head, "", nil).header.Nam
 
 var jsonStart = pattern.Lazy(`^(\s|(//|#).*\n|/\*(?s:.*?)\*/)*(\{|\[\s*\{)`)
 
-func detect(head []byte, name string, said map[role]stated) detected {
+func detect(head []byte, name string, given map[role]givenColumn) detected {
 	if jsonStart().Match(head) {
 		return detected{format: Batsim, sure: true}
 	}
@@ -34,18 +34,18 @@ func detect(head []byte, name string, said map[role]stated) detected {
 		return detected{PBS, pbs, textfile.Header{Names: pbsFields}, true}
 	}
 	byPlace := detectSWF(head, name)
-	h, score := findHeader(head, said)
+	h, score := findHeader(head, given)
 	if score == 0 || score < givesLength && byPlace != "" {
 		h, _ = textfile.FindHeader(head, scoreWords)
 	}
-	if byNumber(said) && score < givesLength {
+	if byNumber(given) && score < givesLength {
 		h = numbered(head, h)
 	}
 	d := dialectOf(h)
 	// An archive's comments often list its fields, and a title may be of any words. Neither makes it a table.
 	heading := !isComment(h.Text) && (score >= givesLength || len(h.Names) >= swfFields && swfByName(name) == "")
 	switch {
-	case len(said) > 0 && h.Names != nil && (heading || byPlace == "" || byNumber(said)):
+	case len(given) > 0 && h.Names != nil && (heading || byPlace == "" || byNumber(given)):
 		if d.format == SWF {
 			d = plainTable
 		}
@@ -58,17 +58,17 @@ func detect(head []byte, name string, said map[role]stated) detected {
 	case d.format == SWF:
 		d = plainTable
 	}
-	return detected{d.format, d, h, len(said) > 0 || score >= namesTime || d.slurm}
+	return detected{d.format, d, h, len(given) > 0 || score >= namesTime || d.slurm}
 }
 
 // A header's score is the number of roles that it names, and more for each of these.
 const (
 	namesTime   = 100
 	givesLength = 1000
-	namesStated = 10_000
+	namesGiven  = 10_000
 )
 
-func findHeader(head []byte, said map[role]stated) (textfile.Header, int) {
+func findHeader(head []byte, given map[role]givenColumn) (textfile.Header, int) {
 	return textfile.FindHeader(head, func(h textfile.Header) (score int) {
 		l := layoutOf(plainTable, h.Names)
 		for r := range roleCount {
@@ -76,15 +76,15 @@ func findHeader(head []byte, said map[role]stated) (textfile.Header, int) {
 				score++
 			}
 		}
-		for _, s := range said {
+		for _, s := range given {
 			if _, err := strconv.Atoi(s.name); err != nil && s.name != noColumn && placeOf(h.Names, s.name) >= 0 {
-				score += namesStated
+				score += namesGiven
 			}
 		}
 		switch {
 		case l.hasLength():
 			return score + givesLength
-		case score >= namesStated:
+		case score >= namesGiven:
 			return score
 		case len(h.Names) < 2 || scoreWords(h) == 0:
 			return 0
@@ -109,8 +109,8 @@ func startsWithDigit(cell string) bool {
 }
 
 // byNumber reports whether the user names columns by their numbers alone.
-func byNumber(said map[role]stated) (some bool) {
-	for _, s := range said {
+func byNumber(given map[role]givenColumn) (some bool) {
+	for _, s := range given {
 		if _, err := strconv.Atoi(s.name); err == nil {
 			some = true
 		} else if s.name != noColumn {

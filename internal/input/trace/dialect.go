@@ -14,9 +14,9 @@ import (
 type dialect struct {
 	format Format
 
-	// A header is of this dialect if it has a name of each sign, and passes the test, if there is one.
-	signs []string // each as source.names
-	test  func(textfile.Header) bool
+	// A header is of this dialect if it has one name from each entry of required, and passes the test, if there is one.
+	required []string // each as source.names
+	test     func(textfile.Header) bool
 
 	unquoted bool     // a quotation mark is plain text
 	columns  []source // in order of preference, and before the names that any table may have
@@ -48,12 +48,12 @@ type source struct {
 // dialects are tried in order. The last suits any table.
 var dialects = []*dialect{
 	{
-		format: Results, signs: []string{"mi", "arrivals", "responses", "group"}, ownClock: true, complete: true,
+		format: Results, required: []string{"mi", "arrivals", "responses", "group"}, ownClock: true, complete: true,
 		columns: []source{{role: index, names: "index job"}},
 	},
-	{format: Results, signs: []string{"mi", "arrivals", "responses"}, ownClock: true, complete: true}, // an LGM's, whose jobs go by id
+	{format: Results, required: []string{"mi", "arrivals", "responses"}, ownClock: true, complete: true}, // an LGM's, whose jobs go by id
 	{
-		format: CSV, signs: []string{"mi length lengthmi", "arrivals"}, ownClock: true,
+		format: CSV, required: []string{"mi length lengthmi", "arrivals"}, ownClock: true,
 		columns: []source{{role: index, names: "index"}},
 	},
 	{format: SWF, test: func(h textfile.Header) bool { return namesSWF(h.Names) }}, // read by place, not by name
@@ -67,14 +67,14 @@ var dialects = []*dialect{
 	},
 	{
 		format: BatsimCSV, fallback: true,
-		signs: []string{"submissiontime", "executiontime", "requestednumberof{resources,processors} allocatedresources startingtime finishtime"},
+		required: []string{"submissiontime", "executiontime", "requestednumberof{resources,processors} allocatedresources startingtime finishtime"},
 		columns: []source{
 			{role: processors, names: "requestednumberof{resources,processors}"},
 			{role: processors, names: "allocated{resources,processors}", pick: countIDs},
 		},
 	},
 	{
-		format: OAR, signs: []string{"submissiontime", "starttime", "stoptime"}, fallback: true,
+		format: OAR, required: []string{"submissiontime", "starttime", "stoptime"}, fallback: true,
 		columns: []source{
 			{role: processors, names: "nb{,default}{res,resources,ressources}"},
 			{role: processors, names: "assignedresources", pick: countIDs},
@@ -136,11 +136,11 @@ func dialectOf(h textfile.Header) *dialect {
 	for i, name := range h.Names {
 		names[i] = plain(name)
 	}
-	lacks := func(sign string) bool {
-		return !slices.ContainsFunc(expand(sign), func(name string) bool { return slices.Contains(names, name) })
+	lacks := func(choices string) bool {
+		return !slices.ContainsFunc(expand(choices), func(name string) bool { return slices.Contains(names, name) })
 	}
 	return dialects[slices.IndexFunc(dialects, func(d *dialect) bool {
-		return !slices.ContainsFunc(d.signs, lacks) && (d.test == nil || d.test(h))
+		return !slices.ContainsFunc(d.required, lacks) && (d.test == nil || d.test(h))
 	})]
 }
 

@@ -119,10 +119,11 @@ func parseKey(key string) (role, float64, error) {
 			continue
 		}
 		keys = append(keys, spec.key)
-		unit, hasUnit := strings.CutPrefix(key, spec.key+"_")
-		if scale := spec.kind.units()[strings.ToLower(unit)]; key == spec.key || key == "width" && role(r) == processors {
+		if key == spec.key || key == "width" && role(r) == processors {
 			return role(r), 0, nil
-		} else if hasUnit && scale > 0 {
+		}
+		unit, hasUnit := strings.CutPrefix(key, spec.key+"_")
+		if scale := spec.kind.units()[strings.ToLower(unit)]; hasUnit && scale > 0 {
 			return role(r), scale, nil
 		}
 	}
@@ -148,14 +149,14 @@ func (o *Options) AddColumn(text string) error {
 	return CheckColumnKey(key)
 }
 
-// stated is what the user says that a column means.
-type stated struct {
+// givenColumn is what the user says that a column means.
+type givenColumn struct {
 	key, name string
 	unit      float64
 }
 
-func parseColumns(columns map[string]string) (map[role]stated, error) {
-	all := map[role]stated{}
+func parseColumns(columns map[string]string) (map[role]givenColumn, error) {
+	all := map[role]givenColumn{}
 	for _, key := range slices.Sorted(maps.Keys(columns)) {
 		r, unit, err := parseKey(key)
 		if err != nil {
@@ -164,7 +165,7 @@ func parseColumns(columns map[string]string) (map[role]stated, error) {
 		if other, twice := all[r]; twice {
 			return nil, fmt.Errorf("the columns for %s and for %s mean the same; give one", other.key, key)
 		}
-		all[r] = stated{key, columns[key], unit}
+		all[r] = givenColumn{key, columns[key], unit}
 	}
 	return all, nil
 }

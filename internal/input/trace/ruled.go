@@ -59,7 +59,7 @@ func (s *ruledRows) next() ([]string, error) {
 			return nil, errUnaligned
 		}
 		for i := range columns {
-			if err := s.uncut(&columns[i], i == 0); err != nil {
+			if err := s.checkTruncated(&columns[i], i == 0); err != nil {
 				return nil, err
 			}
 		}
@@ -67,8 +67,8 @@ func (s *ruledRows) next() ([]string, error) {
 	return s.cells, nil
 }
 
-// uncut deals with a cell that ends in +, which is how sacct marks what did not fit.
-func (s *ruledRows) uncut(c *column, best bool) error {
+// checkTruncated deals with a cell that ends in +, which is how sacct marks what did not fit.
+func (s *ruledRows) checkTruncated(c *column, best bool) error {
 	cell := s.cells[c.place]
 	switch {
 	case !strings.HasSuffix(cell, "+") || c.role == id || roles[c.role].extra:

@@ -158,10 +158,7 @@ func (s *sacctRows) next() ([]string, error) {
 		return nil, fmt.Errorf("the row has %d cells but the header has %d, and it is not certain which of them holds the delimiter; "+
 			"leave out JobName and other free text: %s", found, width, sacctCommand)
 	}
-	for i, cell := range s.cells {
-		s.cells[i] = strings.TrimSpace(cell)
-	}
-	return s.cells, nil
+	return textfile.TrimCells(s.cells), nil
 }
 
 func (s *sacctRows) mayEndInText() bool {

@@ -193,7 +193,7 @@ func (s *swfReader) release() error {
 
 // record checks every numeric field, used or not: a stray word means that the others may have moved.
 func (s *swfReader) record(fields []string) (record, error) {
-	rec := newRecord()
+	rec := record{values: allUnknown}
 	if s.width == 0 {
 		s.width = min(len(fields), swfFields)
 	}
@@ -221,7 +221,7 @@ func (s *swfReader) record(fields []string) (record, error) {
 	}
 	v := &rec.values
 	v[submit], v[runTime], v[estimate] = f[swfSubmit], f[swfRunTime], f[swfAskedTime]
-	v[processors], v[memory] = known(f[swfProcessors], f[swfAskedProcessors]), known(f[swfMemory], f[swfAskedMemory])*1024
+	v[processors], v[memory] = positiveOr(f[swfProcessors], f[swfAskedProcessors]), positiveOr(f[swfMemory], f[swfAskedMemory])*1024
 	if s.log.Format == SWF { // real logs put other things here, which then name no job
 		v[precedingJob], _ = s.number(fields, swfPrecedingJob)
 		v[thinkTime], _ = s.number(fields, swfPrecedingJob+1)
@@ -247,14 +247,14 @@ func (s *swfReader) number(fields []string, i int) (float64, error) {
 	return x, nil
 }
 
-func known(first, second float64) float64 {
+func positiveOr(first, second float64) float64 {
 	if first > 0 {
 		return first
 	}
 	return second
 }
 
-func orZero(x float64) float64 { return known(x, 0) }
+func orZero(x float64) float64 { return positiveOr(x, 0) }
 
 func isMinusOne(name string) bool { return name == "-1" || name == "-1.0" }
 

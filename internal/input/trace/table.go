@@ -19,7 +19,7 @@ type table struct {
 	*dialect
 	layout
 	names []string
-	rec   record // of the row in hand, kept here so that a row allocates none
+	rec   record // of the current row, kept here so that a row allocates none
 
 	quoted       *textfile.Table // if the rows come from one
 	times        textfile.Times
@@ -34,7 +34,7 @@ type rows func() ([]string, error)
 func (b *builder) readTable(r *bufio.Reader, d *dialect, h textfile.Header) error {
 	b.line = h.Line
 	t := &table{builder: b, dialect: d, names: h.Names, layout: layoutOf(d, h.Names)}
-	if err := t.choose(b.said); err != nil {
+	if err := t.choose(b.given); err != nil {
 		return err
 	}
 	b.log.InMI, b.numbers.Semicolons = t.has(mi), h.Delimiter == ';'
@@ -87,20 +87,17 @@ func (t *table) nextLine(lines *textfile.Lines, h textfile.Header) (string, erro
 }
 
 func (t *table) row(cells []string) error {
-	t.rec = newRecord()
+	t.rec = record{values: allUnknown, user: t.text(user, cells), id: t.text(id, cells)}
 	rec := &t.rec
-	rec.user, rec.id = t.text(user, cells), t.text(id, cells)
-	var err error
 	if t.part != nil {
-		if rec.skip, err = t.part(t, cells, rec); err != nil {
+		if reason, err := t.part(t, cells, rec); err != nil {
 			return err
+		} else if reason != "" {
+			return t.addPart(reason)
 		}
 	}
-	if rec.skip != "" {
-		return t.addPart(rec.skip)
-	}
 	t.lastJob = rec.id
-	err = t.values(rec, cells)
+	err := t.values(rec, cells)
 	if total, unsure := t.isTotal(cells[0], rec); unsure {
 		return errors.New("this may be a job or a row of totals; remove the row, or rename the job")
 	} else if total {
@@ -140,14 +137,13 @@ func (t *table) text(r role, cells []string) string {
 				cell = t.quoted.Padded[c.place]
 			}
 		}
-		if isMinusOne(cell) {
+		if cell == "" || isMinusOne(cell) {
 			continue
 		}
-		if cell != "" && !t.unquoted {
-			return csvcell.Unescape(cell)
-		} else if cell != "" {
+		if t.unquoted {
 			return cell
 		}
+		return csvcell.Unescape(cell)
 	}
 	return ""
 }

@@ -5,7 +5,6 @@ package trace
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -113,7 +112,6 @@ func Parse(r io.Reader, name string, o Options) (*Log, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	o.Parallel = cmp.Or(o.Parallel, Split)
 	b := newBuilder(o)
 	err = b.read(bufio.NewReaderSize(text, HeadSize), name)
 	if err == nil || errors.Is(err, errEnough) {
@@ -139,7 +137,7 @@ func (b *builder) read(r *bufio.Reader, name string) error {
 	if err != nil {
 		return err
 	}
-	found := detect(head, name, b.said)
+	found := detect(head, name, b.given)
 	switch b.log.Format = found.format; {
 	case len(bytes.TrimSpace(head)) == 0:
 		return errors.New("the file is empty")
@@ -148,7 +146,7 @@ func (b *builder) read(r *bufio.Reader, name string) error {
 	case found.format == "":
 		return errors.New("this is not a log that gridrig knows: SWF or GWF (18 or more fields a line), Batsim JSON, a PBS accounting log, " +
 			"or a table with a header; for a table with none, give its columns by number, as in " + lineToAdd(runTime, "4"))
-	case len(b.said) > 0:
+	case len(b.given) > 0:
 		return fmt.Errorf("columns are given, but this is %s and not a table with those names", found.format)
 	case found.format == Batsim:
 		return b.readBatsim(r)

@@ -34,7 +34,7 @@ func (b *builder) noteWarnings() {
 	if l.Dependent > 0 && !b.Dependencies {
 		b.note("dependencies are ignored, so each job arrives at its own submit time; jobs that name a preceding job: %d; `workload.dependencies: true` follows them", l.Dependent)
 	}
-	if repeats := l.repeats(); repeats > 0 {
+	if repeats := l.repeats(); repeats > 0 && l.Format != Results {
 		b.note("records with the id, submit time and length of another: %d; each is run, so look for logs that overlap and were joined", repeats)
 	}
 	if !b.keepClock && l.FirstSubmit < epochFrom/1000 && l.LastSubmit >= epochFrom {
@@ -54,7 +54,7 @@ func (b *builder) noteWarnings() {
 	}
 }
 
-// repeats counts the records that are another's double. Doubles are submitted together, so it looks only among ties.
+// repeats counts the records that duplicate another. Those have the same submit time, so it looks only among ties.
 func (l *Log) repeats() (n int64) {
 	var ties []uint32
 	for from, to := 0, 1; from < len(l.order); from, to = to, to+1 {
@@ -70,7 +70,7 @@ func (l *Log) repeats() (n int64) {
 		ties = append(ties[:0], l.order[from:to]...)
 		slices.SortFunc(ties, compare)
 		for i := 1; i < len(ties); i++ {
-			if id := l.store.id(ties[i]); id != "" && l.Format != Results && compare(ties[i-1], ties[i]) == 0 {
+			if l.store.id(ties[i]) != "" && compare(ties[i-1], ties[i]) == 0 {
 				n++
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gridrig/gridrig/internal/base/figure"
@@ -35,7 +36,7 @@ type Options struct {
 type Workflow struct {
 	Format string // such as "WfFormat 1.5"
 	Graph  dag.Graph
-	Notes  []string // what was assumed or changed, for the user's eyes
+	Notes  []string // what was assumed or changed, to show to the user
 }
 
 var (
@@ -104,7 +105,6 @@ type reader struct {
 	offsets []int64 // of each draft
 
 	negativeTimes, negativeSizes, unsized int
-	notes                                 []string
 }
 
 func (r *reader) read(in io.Reader, name string) (*Workflow, error) {
@@ -139,10 +139,12 @@ func (r *reader) read(in io.Reader, name string) (*Workflow, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.noteCount(r.negativeTimes, "negative run time", "counted as 0")
-	r.noteCount(r.negativeSizes, "negative size", "counted as 0")
-	r.noteCount(r.unsized, "use", "of a file with no size counted as 0 bytes")
-	return &Workflow{Format: r.format, Graph: g, Notes: append(r.notes, Narrow(g, r.Rigid)...)}, nil
+	notes := slices.Concat(
+		noteCount(r.negativeTimes, "negative run time", "counted as 0"),
+		noteCount(r.negativeSizes, "negative size", "counted as 0"),
+		noteCount(r.unsized, "use", "of a file with no size counted as 0 bytes"),
+		Narrow(g, r.Rigid))
+	return &Workflow{Format: r.format, Graph: g, Notes: notes}, nil
 }
 
 // Narrow gives each task of several cores one PE, unless jobs may be rigid, and returns a note if that changed any.
@@ -154,11 +156,8 @@ func Narrow(g dag.Graph, rigid bool) (notes []string) {
 			job.Width, narrowed = 0, narrowed+1
 		}
 	}
-	if narrowed == 0 {
-		return nil
-	}
-	return []string{figure.Count(narrowed, "task") + " of several cores will hold one PE for the run time; " +
-		"under fcfs or a backfilling policy, such a task holds a PE for each core"}
+	return noteCount(narrowed, "task", "of several cores will hold one PE for the run time; "+
+		"under fcfs or a backfilling policy, such a task holds a PE for each core")
 }
 
 // line is that of the first thing from offset on. A file with no line feed may end its lines with carriage returns.
@@ -167,10 +166,12 @@ func (r *reader) line() int {
 	return 1 + cmp.Or(bytes.Count(before, []byte("\n")), bytes.Count(before, []byte("\r")))
 }
 
-func (r *reader) noteCount(n int, thing, rest string) {
-	if n > 0 {
-		r.notes = append(r.notes, figure.Count(n, thing)+" "+rest)
+// noteCount gives one note about n things, or none if n is 0.
+func noteCount(n int, thing, rest string) []string {
+	if n == 0 {
+		return nil
 	}
+	return []string{figure.Count(n, thing) + " " + rest}
 }
 
 // add starts a task at the present offset.

@@ -41,12 +41,12 @@ func (w *Workload) withDependencies(log *trace.Log, wholeLog bool, stretch float
 		// The jobs are drawn in the log's order, so that each is the same with dependencies as without.
 		s := &dependents{source: plain(seed), records: records, jobs: map[int64]grid.Job{}}
 		var a Arrival
-		for ahead, place := plain(seed), int64(0); len(s.jobs) < len(tasks) && ahead.next(&a); place, a = place+1, (Arrival{}) {
+		for ahead, place := plain(seed), int64(0); len(s.jobs) < len(tasks) && ahead(&a); place, a = place+1, (Arrival{}) {
 			if t := tasks[place]; t != nil {
 				s.jobs[place] = asTask(a.Job, *t)
 			}
 		}
-		return s
+		return s.next
 	}
 	return nil
 }
@@ -176,7 +176,7 @@ type dependents struct {
 
 func (s *dependents) next(a *Arrival) bool {
 	for len(s.left) == 0 {
-		if *a = (Arrival{}); !s.source.next(a) {
+		if *a = (Arrival{}); !s.source(a) {
 			return false
 		}
 		if s.place++; s.jobs[s.place-1].Task == nil {

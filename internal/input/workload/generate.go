@@ -52,7 +52,7 @@ func generated(sc *scenario.Scenario) (*Workload, error) {
 		p.graphs, p.jobs = graphs, p.jobs*each.jobs
 		plans[i], widths[i] = p, each.width
 		w.Workflows, w.Rigid = w.Workflows || len(graphs) > 0, w.Rigid || each.width > 1
-		w.Users = append(w.Users, User{Name: u.Name, LGM: u.LGM, Rate: p.rate * each.jobs, MeanMI: each.mean, MeanSquareMI: each.square})
+		w.Users = append(w.Users, User{Name: u.Name, Rate: p.rate * each.jobs, MeanMI: each.mean, MeanSquareMI: each.square})
 		w.Rate += p.rate * each.jobs
 		w.Poisson = w.Poisson && u.Arrivals == scenario.Poisson && u.Length.Law != scenario.Listed && len(graphs) == 0
 		jobs += p.jobs
@@ -79,12 +79,12 @@ func generated(sc *scenario.Scenario) (*Workload, error) {
 		w.Notes = append(w.Notes, fmt.Sprintf("the first user stops after about %.4g s and others go on, so the stated load holds only until then; "+
 			"one workload.duration keeps all of them sending to the end", shortest))
 	}
-	w.open = func(seed uint64) source { return newMerge(plans, seed) }
+	w.open = func(seed uint64) source { return merge(plans, seed) }
 	return w, nil
 }
 
 func newPlan(g *scenario.Grid, u *scenario.User, rate float64) (plan, error) {
-	p := plan{User: u, lgm: lgmIndex(g, u), rate: rate, count: u.Jobs, until: math.Inf(1), jobs: float64(u.Jobs)}
+	p := plan{User: u, lgm: g.LGMIndex(u.LGM), rate: rate, count: u.Jobs, until: math.Inf(1), jobs: float64(u.Jobs)}
 	if u.Duration > 0 {
 		p.count, p.until, p.jobs = math.MaxInt64, u.Duration, rate*u.Duration
 	}
@@ -126,11 +126,9 @@ func (s *sender) advance() bool {
 	return s.left >= 0 && s.at < s.until
 }
 
-// merge is the users that still have jobs. They tie in the file's order, so a batch lists user after user.
-type merge struct{ heap.Heap[*sender] }
-
-func newMerge(plans []plan, seed uint64) *merge {
-	var m merge
+// merge gives all users' jobs in time order. Users tie in the file's order, so a batch lists user after user.
+func merge(plans []plan, seed uint64) source {
+	var senders heap.Heap[*sender] // those that still have jobs
 	for i := range plans {
 		p := &plans[i]
 		s := &sender{
@@ -142,26 +140,24 @@ func newMerge(plans []plan, seed uint64) *merge {
 			s.tasks.random = rng.Named(seed, "workflows", p.Name).Stream()
 		}
 		if s.advance() {
-			m.Push(s.at, s)
+			senders.Push(s.at, s)
 		}
 	}
-	return &m
-}
-
-func (m *merge) next(a *Arrival) bool {
-	if m.Len() == 0 {
-		return false
+	return func(a *Arrival) bool {
+		if senders.Len() == 0 {
+			return false
+		}
+		s := senders.Min()
+		more := len(s.graphs) > 0 && s.tasks.next(&a.Job)
+		a.At, a.LGM, a.Job.User = s.at, s.lgm, s.Name
+		s.draws.fill(&a.Job.JobSpec)
+		switch {
+		case more:
+		case s.advance():
+			senders.RekeyMin(s.at)
+		default:
+			senders.Pop()
+		}
+		return true
 	}
-	s := m.Min()
-	a.At, a.LGM, a.Job.User = s.at, s.lgm, s.Name
-	more := len(s.graphs) > 0 && s.tasks.next(&a.Job)
-	s.draws.fill(&a.Job.JobSpec)
-	switch {
-	case more:
-	case s.advance():
-		m.RekeyMin(s.at)
-	default:
-		m.Pop()
-	}
-	return true
 }

@@ -14,7 +14,7 @@ import (
 
 func fromMatrix(sc *scenario.Scenario) (*Workload, error) {
 	u := &sc.Workload.Users[0]
-	machines := len(sc.Grid.PENames())
+	machines := sc.Grid.CountPEs()
 	rows, notes, err := readRows(sc.Workload.ETC, machines)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", sc.Workload.ETC.Origin, err)
@@ -32,9 +32,18 @@ func fromMatrix(sc *scenario.Scenario) (*Workload, error) {
 		w.MeanSquareMI += mi * mi / float64(len(rows))
 	}
 	w.MeanWork = w.MeanMI
-	w.Users = []User{{Name: u.Name, LGM: u.LGM, MeanMI: w.MeanMI, MeanSquareMI: w.MeanSquareMI}}
+	w.Users = []User{{Name: u.Name, MeanMI: w.MeanMI, MeanSquareMI: w.MeanSquareMI}}
 	w.open = func(seed uint64) source {
-		return &tasks{rows: rows, lengths: lengths, user: u.Name, lgm: lgmIndex(&sc.Grid, u), draws: newDraws(u, seed)}
+		t, lgm, draws := 0, sc.Grid.LGMIndex(u.LGM), newDraws(u, seed)
+		return func(a *Arrival) bool {
+			if t == len(rows) {
+				return false
+			}
+			a.LGM, a.Job.User, a.Job.MI, a.Job.Times = lgm, u.Name, lengths[t], &rows[t]
+			draws.fill(&a.Job.JobSpec)
+			t++
+			return true
+		}
 	}
 	return w, nil
 }
@@ -78,23 +87,4 @@ func readMatrix(path string, machines int) (mapping.Matrix, []string, error) {
 			path, i/m.Machines+1, m.Times[i], i%m.Machines+1, grid.MaxMI)
 	}
 	return m, notes, nil
-}
-
-// tasks streams the rows of a matrix.
-type tasks struct {
-	rows    []grid.Times
-	lengths []float64
-	user    string
-	lgm     int
-	draws   draws
-}
-
-func (t *tasks) next(a *Arrival) bool {
-	if len(t.rows) == 0 {
-		return false
-	}
-	a.LGM, a.Job.User, a.Job.MI, a.Job.Times = t.lgm, t.user, t.lengths[0], &t.rows[0]
-	t.rows, t.lengths = t.rows[1:], t.lengths[1:]
-	t.draws.fill(&a.Job.JobSpec)
-	return true
 }

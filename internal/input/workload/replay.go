@@ -31,9 +31,8 @@ func head(log *trace.Log, jobs int64, before float64) part {
 	}
 	p.Totals, p.perUser = trace.Totals{}, make([]trace.Totals, len(log.Users))
 	for ; more && p.Jobs < jobs && e.Submit < before; more = c.Next(&e) {
-		for _, t := range []*trace.Totals{&p.Totals, &p.perUser[e.UserIndex]} {
-			t.Add(1, e.Length, e.PEsNeeded())
-		}
+		p.Add(1, e.Length, e.PEsNeeded())
+		p.perUser[e.UserIndex].Add(1, e.Length, e.PEsNeeded())
 		p.last = e.Submit
 	}
 	return p
@@ -92,7 +91,7 @@ func fromLog(sc *scenario.Scenario, log *trace.Log) (*Workload, error) {
 	w.Jobs, w.Span, w.Batch = p.Jobs, p.last*stretch, p.last == 0
 	summarize := func(name string, t trace.Totals) User {
 		n := float64(t.Jobs)
-		s := User{Name: name, LGM: u.LGM, MeanMI: t.Sum * mi / n, MeanSquareMI: t.SumSquares * mi * mi / n}
+		s := User{Name: name, MeanMI: t.Sum * mi / n, MeanSquareMI: t.SumSquares * mi * mi / n}
 		if p.last > p.first {
 			s.Rate = n / ((p.last - p.first) * stretch)
 		}
@@ -111,7 +110,7 @@ func fromLog(sc *scenario.Scenario, log *trace.Log) (*Workload, error) {
 		}
 	}
 	w.open = func(seed uint64) source {
-		return &replay{cursor: log.Cursor(), left: p.Jobs, stretch: stretch, lgm: lgmIndex(&sc.Grid, u), names: names, draws: newDraws(u, seed)}
+		return replay(log.Cursor(), p.Jobs, stretch, sc.Grid.LGMIndex(u.LGM), names, newDraws(u, seed))
 	}
 	switch t := sc.Workload.Trace; {
 	case !t.Dependencies:
@@ -161,25 +160,17 @@ func userNames(log *trace.Log) []string {
 	return names
 }
 
-// replay streams a log.
-type replay struct {
-	cursor  *trace.Cursor
-	entry   trace.Entry
-	left    int64
-	stretch float64
-	lgm     int
-	names   []string
-	draws   draws
-}
-
-func (r *replay) next(a *Arrival) bool {
-	e := &r.entry
-	if r.left == 0 || !r.cursor.Next(e) {
-		return false
+// replay gives a log's first jobs, with the gaps between them multiplied by stretch.
+func replay(cursor *trace.Cursor, jobs int64, stretch float64, lgm int, users []string, draws draws) source {
+	var e trace.Entry
+	return func(a *Arrival) bool {
+		if jobs == 0 || !cursor.Next(&e) {
+			return false
+		}
+		jobs--
+		a.At, a.LGM, a.Job.JobSpec = e.Submit*stretch, lgm, e.JobSpec
+		a.Job.User = users[e.UserIndex]
+		draws.fill(&a.Job.JobSpec)
+		return true
 	}
-	r.left--
-	a.At, a.LGM, a.Job.JobSpec = e.Submit*r.stretch, r.lgm, e.JobSpec
-	a.Job.User = r.names[e.UserIndex]
-	r.draws.fill(&a.Job.JobSpec)
-	return true
 }

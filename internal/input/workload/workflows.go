@@ -100,8 +100,6 @@ func (s *taskSource) next(job *grid.Job) bool {
 			s.left = s.graphs[s.random.IntN(len(s.graphs))]
 		}
 	}
-	user := job.User
 	*job, s.left = s.left[0], s.left[1:]
-	job.User = user
 	return len(s.left) > 0
 }

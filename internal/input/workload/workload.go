@@ -3,8 +3,6 @@
 package workload
 
 import (
-	"slices"
-
 	"github.com/gridrig/gridrig/internal/base/exit"
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/core/policy"
@@ -31,7 +29,7 @@ type Workload struct {
 
 	Places Places
 	Users  []User
-	Notes  []string // what was left out or assumed, for the user's eyes
+	Notes  []string // what was left out or assumed, to show to the user
 
 	columns []string // of a matrix
 	open    func(seed uint64) source
@@ -40,7 +38,7 @@ type Workload struct {
 
 // User is one submitter's part of the load.
 type User struct {
-	Name, LGM    string
+	Name         string
 	Rate         float64
 	MeanMI       float64
 	MeanSquareMI float64
@@ -96,27 +94,25 @@ type Arrival struct {
 	Job grid.Job
 }
 
-// source fills in a cleared Arrival, all but the job's Index.
-type source interface {
-	next(a *Arrival) bool
-}
+// source fills in a cleared Arrival, all but the job's Index, and reports whether there was a job left.
+type source func(*Arrival) bool
 
 // Stream is one pass over the jobs, for one goroutine.
 type Stream struct {
-	source  source
+	next    source
 	place   uint64
 	indexes []uint64
 }
 
 // Stream starts the jobs that the seed gives.
 func (w *Workload) Stream(seed uint64) *Stream {
-	return &Stream{source: w.open(seed), indexes: w.indexes}
+	return &Stream{next: w.open(seed), indexes: w.indexes}
 }
 
 // Next overwrites a with the next job in time order, and reports whether there was one.
 func (s *Stream) Next(a *Arrival) bool {
 	*a = Arrival{}
-	if !s.source.next(a) {
+	if !s.next(a) {
 		return false
 	}
 	if a.Job.Index = s.place; s.indexes != nil {
@@ -124,9 +120,4 @@ func (s *Stream) Next(a *Arrival) bool {
 	}
 	s.place++
 	return true
-}
-
-// lgmIndex finds the LGM that u submits to, which the scenario's reader has checked.
-func lgmIndex(g *scenario.Grid, u *scenario.User) int {
-	return slices.IndexFunc(g.LGMs, func(l scenario.LGM) bool { return l.Name == u.LGM })
 }

@@ -14,16 +14,13 @@ import (
 // to an end, so whether queues grow for ever depends on the grid that they leave.
 func withFaults(start Answer, sc *scenario.Scenario, w *workload.Workload) Answer {
 	last := after(sc.Grid, sc.Faults, w.Span)
-	if changes := sc.PolicyChanges(sc.Grid.LGMs[0].Name); len(changes) > 0 {
-		changed := *sc
-		for _, c := range changes {
-			if c.At <= w.Span {
-				changed.Policy = c.Settings
-			}
+	changed := *sc
+	for _, c := range sc.PolicyChanges(sc.Grid.LGMs[0].Name) {
+		if c.At <= w.Span {
+			changed.Policy = c.Settings
 		}
-		sc = &changed
 	}
-	end := solveOn(last, sc, w, churnUtilization(&last, sc, w))
+	end := solveOn(last, &changed, w, churnUtilization(&last, &changed, w))
 
 	answer := start
 	answer.Stable, answer.Unproven = end.Stable, end.Stable
@@ -81,7 +78,7 @@ func add(g *scenario.Grid, f grid.Fault) {
 			return
 		}
 	}
-	home := &g.LGMs[max(0, slices.IndexFunc(g.LGMs, func(l scenario.LGM) bool { return l.Name == f.LGM }))]
+	home := &g.LGMs[max(0, g.LGMIndex(f.LGM))]
 	home.Sites = append(home.Sites, f.Site)
 }
 

@@ -52,8 +52,7 @@ func classify(g *scenario.Grid, sc *scenario.Scenario, w *workload.Workload) cla
 		if w.Batch {
 			load.Rate = float64(max(u.Jobs, 1))
 		}
-		lgm := slices.IndexFunc(g.LGMs, func(l scenario.LGM) bool { return l.Name == u.LGM })
-		c.addDrawn(lgm, load.flow(load.Rate), u.Memory)
+		c.addDrawn(g.LGMIndex(u.LGM), load.flow(load.Rate), u.Memory)
 	}
 	return c
 }

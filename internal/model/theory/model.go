@@ -21,7 +21,6 @@ type model struct {
 	batch   bool
 
 	laws       []workload.Law // nil if those of the lengths are not known
-	unlike     bool           // users' lengths follow different laws
 	priorities []flow         // as priorityClasses gives them
 
 	reasons []string    // why no formula gives the mean
@@ -87,7 +86,7 @@ func (m *model) capacity(mips float64) float64 {
 func (m *model) inflows(mips float64) []flow {
 	shares := make([]float64, len(m.grid.LGMs))
 	for i, l := range m.grid.LGMs {
-		shares[i] = speed(l.Sites...) / mips
+		shares[i] = scenario.MIPS(l.Sites...) / mips
 	}
 	flows, shared := make([]flow, len(shares)), flow{}
 	for _, s := range m.sources {
@@ -125,12 +124,12 @@ func (m *model) solveLGM(l scenario.LGM, in traffic) {
 	}
 
 	// A policy that follows load keeps up while the sites together can.
-	carried, mips := 0.0, speed(l.Sites...)
+	carried, mips := 0.0, scenario.MIPS(l.Sites...)
 	for _, site := range l.Sites {
 		m.list(l, site)
 		inner := m.divide(policy.SiteTier, 0, peChildren(site))
 		carried += 1 / m.siteUtilization(site, inner, in.flow).busy
-		if m.policy.Grid == "p2c" && m.siteUtilization(site, inner, in.times(speed(site)/mips)).over() {
+		if m.policy.Grid == "p2c" && m.siteUtilization(site, inner, in.times(scenario.MIPS(site)/mips)).over() {
 			m.answer.Unproven = true // two choices may be too few to spare this site
 		}
 	}
@@ -150,18 +149,18 @@ func (m *model) solvePool(l scenario.LGM, in flow) bool {
 	if distant || !m.markovian(pes) {
 		return false
 	}
-	busy := in.mi / speed(l.Sites...)
+	mips := scenario.MIPS(l.Sites...)
 	for _, site := range l.Sites {
 		m.list(l, site)
-		m.notePeak(m.siteUtilization(site, split{}, in.times(speed(site)/speed(l.Sites...))))
+		m.notePeak(m.siteUtilization(site, split{}, in.times(scenario.MIPS(site)/mips)))
 	}
-	m.present += erlang(len(pes), busy)
+	m.present += erlang(len(pes), in.mi/mips)
 	return true
 }
 
 // list adds a site's capacities to the answer.
 func (m *model) list(l scenario.LGM, site grid.Site) *Site {
-	out := Site{Name: site.Name, SPC: m.capacity(speed(site)), PEs: make([]PE, len(site.PEs))}
+	out := Site{Name: site.Name, SPC: m.capacity(scenario.MIPS(site)), PEs: make([]PE, len(site.PEs))}
 	if len(m.grid.LGMs) > 1 {
 		out.LGM = l.Name
 	}
@@ -184,9 +183,9 @@ func (m *model) solveFixedSite(l scenario.LGM, site grid.Site, in traffic, offer
 	var inner split
 	switch simple := m.markovian(site.PEs) && m.policy.Grid != "sita"; {
 	case simple && m.pools(policy.SiteTier) && (n > 1 || m.policy.Holds(policy.SiteTier)):
-		m.present += erlang(n, in.mi/speed(site))
+		m.present += erlang(n, in.mi/scenario.MIPS(site))
 	case simple && m.policy.Site == "p2c" && d > 1 && d < n:
-		m.present, m.limit = m.present+float64(n)*powerOfChoices(d, in.mi/speed(site)), true
+		m.present, m.limit = m.present+float64(n)*powerOfChoices(d, in.mi/scenario.MIPS(site)), true
 	default:
 		inner = m.divide(policy.SiteTier, offered, peChildren(site))
 	}

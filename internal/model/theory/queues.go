@@ -10,6 +10,7 @@ import (
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/core/policy"
 	"github.com/gridrig/gridrig/internal/input/scenario"
+	"github.com/gridrig/gridrig/internal/input/workload"
 )
 
 // atPE is the mean number of jobs at a PE whose arrivals are Poisson, which is an M/G/1 queue.
@@ -38,15 +39,15 @@ func bySize(d discipline.Discipline) bool { return d == discipline.SJF || d == d
 
 // priorityClasses gives each priority's share of the jobs and of the work, highest first.
 // It is nil unless each user has one priority.
-func priorityClasses(users []scenario.User, loads []flow) []flow {
+func priorityClasses(users []scenario.User, loads []workload.User) []flow {
 	classes, all := map[float64]flow{}, flow{}
 	for i, u := range users {
 		values, discrete := u.Priority.Discrete()
 		if !discrete || len(values) > 1 {
 			return nil
 		}
-		priority := math.Round(values[0])
-		classes[priority], all = classes[priority].plus(loads[i]), all.plus(loads[i])
+		priority, own := math.Round(values[0]), flow{jobs: loads[i].Rate, mi: loads[i].Rate * loads[i].MeanMI}
+		classes[priority], all = classes[priority].plus(own), all.plus(own)
 	}
 	var shares []flow
 	for _, priority := range slices.SortedFunc(maps.Keys(classes), func(a, b float64) int { return cmp.Compare(b, a) }) {

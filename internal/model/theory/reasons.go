@@ -76,8 +76,11 @@ func (m *model) declineMoves(why string) {
 	m.moves = true
 }
 
+// severalLaws reports whether users' lengths follow different laws.
+func (m *model) severalLaws() bool { return len(m.laws) > 1 }
+
 // mixed reports whether LGMs have different mixes of the users' lengths.
-func (m *model) mixed() bool { return m.unlike && len(m.grid.LGMs) > 1 && !m.policy.Forward }
+func (m *model) mixed() bool { return m.severalLaws() && len(m.grid.LGMs) > 1 && !m.policy.Forward }
 
 func (m *model) checkDiscipline() {
 	d := m.policy.Discipline
@@ -85,7 +88,7 @@ func (m *model) checkDiscipline() {
 	case d == discipline.FIFO || d == discipline.PS:
 	case bySize(d) && (m.laws == nil || m.policy.Actual != policy.ActualBase):
 		m.decline(string(d) + " needs the law of the jobs' service times")
-	case m.mixed(), m.unlike && !bySize(d) && (d != discipline.Priority || m.priorities == nil || m.policy.SplitsByLength()):
+	case m.mixed(), m.severalLaws() && !bySize(d) && (d != discipline.Priority || m.priorities == nil || m.policy.SplitsByLength()):
 		m.decline(string(d) + " reorders users whose lengths differ")
 	}
 }

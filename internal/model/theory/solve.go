@@ -23,10 +23,13 @@ func solveOn(g scenario.Grid, sc *scenario.Scenario, w *workload.Workload, known
 		grid:   g,
 		load:   Load{Rate: w.Rate, MeanMI: w.MeanMI, MeanSquareMI: w.MeanSquareMI},
 		batch:  w.Batch,
+		laws:   w.Laws(sc),
 		known:  known,
 	}
 	m.policy.Offered = w.Offered
-	m.describeUsers(sc, w)
+	if m.severalLaws() {
+		m.priorities = priorityClasses(sc.Workload.Users, w.Users)
+	}
 	if w.Rigid {
 		m.declineMoves("jobs take several PEs at once")
 		m.load.MeanMI = w.MeanWork // the flows below count one PE's part, so any overload that they show is certain
@@ -54,15 +57,4 @@ func solveOn(g scenario.Grid, sc *scenario.Scenario, w *workload.Workload, known
 		m.caveats = append(m.caveats, "with several LGMs sqrt measures its load, so its split only comes near this one")
 	}
 	return m.solve()
-}
-
-func (m *model) describeUsers(sc *scenario.Scenario, w *workload.Workload) {
-	m.laws = w.Laws(sc)
-	if m.unlike = len(m.laws) > 1; m.unlike {
-		loads := make([]flow, len(w.Users))
-		for i, u := range w.Users {
-			loads[i] = flow{jobs: u.Rate, mi: u.Rate * u.MeanMI}
-		}
-		m.priorities = priorityClasses(sc.Workload.Users, loads)
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/core/policy"
 	"github.com/gridrig/gridrig/internal/core/ranking"
+	"github.com/gridrig/gridrig/internal/input/scenario"
 )
 
 // split is how one manager divides its jobs.
@@ -62,7 +63,7 @@ func splitOf(s policy.Settings, tier policy.Tier, offered float64, children []*p
 func siteChildren(sites []grid.Site) []*policy.Child {
 	children := make([]*policy.Child, len(sites))
 	for i, site := range sites {
-		children[i] = &policy.Child{Name: site.Name, PEs: site.PEs, MIPS: speed(site), Link: site.Link}
+		children[i] = &policy.Child{Name: site.Name, PEs: site.PEs, MIPS: scenario.MIPS(site), Link: site.Link}
 	}
 	return children
 }
@@ -73,15 +74,4 @@ func peChildren(site grid.Site) []*policy.Child {
 		children[i] = &policy.Child{Name: pe.Name, PEs: site.PEs[i : i+1], MIPS: pe.MIPS}
 	}
 	return children
-}
-
-// speed is the MIPS of all the sites' PEs.
-func speed(sites ...grid.Site) float64 {
-	sum := 0.0
-	for _, site := range sites {
-		for _, pe := range site.PEs {
-			sum += pe.MIPS
-		}
-	}
-	return sum
 }

@@ -47,7 +47,7 @@ func (m *model) siteUtilization(site grid.Site, inner split, in flow) utilizatio
 		most = most.max(utilization{site.PEs[i].Name, in.mi * mean * share / site.PEs[i].MIPS})
 	}
 	if inner.shares == nil {
-		most = utilization{"the PEs of " + site.Name, in.mi * mean / speed(site)}
+		most = utilization{"the PEs of " + site.Name, in.mi * mean / scenario.MIPS(site)}
 	}
 	if site.Link.Bandwidth > 0 {
 		most = most.max(utilization{"the link of " + site.Name, max(in.input, in.output) / site.Link.Bandwidth})
