@@ -63,11 +63,12 @@ func (b Bars) paint(c draw.Canvas, notes footnotes, at func(place, value float64
 	thick := min(0.76/n, 0.09*float64(len(b.Categories)))
 	var whiskers vg.Path
 	for i, s := range b.Series {
+		colour := s.Colour.or(i)
 		var bars, unsettled vg.Path
 		for j, p := range s.Values {
 			middle := float64(j) + 0.5 + (float64(i)+0.5-n/2)*thick
 			if p.Unstable {
-				cross(c, s.Colour.or(i), at(middle, huge))
+				cross(c, colour, at(middle, huge))
 			}
 			if p.Unstable || !drawable(p.Y, b.Y.Log) {
 				continue
@@ -82,8 +83,8 @@ func (b Bars) paint(c draw.Canvas, notes footnotes, at func(place, value float64
 				whisker(&whiskers, at(middle, p.Y-p.Half), at(middle, p.Y+p.Half))
 			}
 		}
-		fill(c, s.Colour.or(i).rgb(), bars)
-		fill(c, tint(s.Colour.or(i).rgb(), pale), unsettled)
+		fill(c, colour.rgb(), bars)
+		fill(c, tint(colour.rgb(), pale), unsettled)
 	}
 	stroke(c, draw.LineStyle{Color: foreground, Width: 0.8}, whiskers)
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"html/template"
 	"os"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -87,5 +88,6 @@ func Save(c Chart, stem string) (template.HTML, error) {
 		return "", err
 	}
 	svg := SVG(c)
-	return Inline(svg), cmp.Or(os.WriteFile(stem+".svg", svg, 0o666), os.WriteFile(stem+".pdf", pdf, 0o666))
+	_, element, _ := strings.Cut(string(svg), "<svg") // less the XML prologue
+	return template.HTML("<svg" + element), cmp.Or(os.WriteFile(stem+".svg", svg, 0o666), os.WriteFile(stem+".pdf", pdf, 0o666))
 }

@@ -3,7 +3,6 @@ package chart
 import (
 	"bytes"
 	"fmt"
-	"html/template"
 	"regexp"
 
 	"gonum.org/v1/plot/font"
@@ -41,10 +40,4 @@ func SVG(c Chart) []byte {
 	})
 	// vgsvg labels its PNG images as JPEG, and does not stretch them to their place.
 	return bytes.ReplaceAll(svg, []byte(`xlink:href="data:image/jpg`), []byte(`preserveAspectRatio="none" xlink:href="data:image/png`))
-}
-
-// Inline makes what SVG returned part of a page.
-func Inline(svg []byte) template.HTML {
-	_, element, _ := bytes.Cut(svg, []byte("<svg")) // less the XML prologue
-	return template.HTML("<svg" + string(element))
 }

@@ -36,7 +36,7 @@ func (i *Incident) String() string {
 		if err != nil {
 			return "policy " + i.Detail
 		}
-		return "policy " + PolicyName(s.Label(policy.GridTier), s.Label(policy.SiteTier), Variant(s))
+		return "policy " + NameOf(s)
 	case i.Kind == string(grid.Slow) && i.Value > 0:
 		return fmt.Sprintf("slow %s × %g", i.Node, i.Value)
 	case i.Kind == string(grid.Degrade):
@@ -51,6 +51,11 @@ func (i *Incident) String() string {
 func (i *Incident) Settings() string {
 	settings, _, _ := strings.Cut(i.Detail, ", seed ")
 	return figure.Label(settings)
+}
+
+// NameOf is the PolicyName of some settings.
+func NameOf(s policy.Settings) string {
+	return PolicyName(s.Label(policy.GridTier), s.Label(policy.SiteTier), Variant(s))
 }
 
 // PolicyName names a policy: sed, or sed/jsq where the tiers differ, and then its Variant in brackets.

@@ -119,9 +119,9 @@ func (t *Tracker) IsLGM(node string) bool { return t.lgms[node] != nil }
 // or part of the grid's start. The incident may be amended by later events.
 func (t *Tracker) Apply(e grid.Event) *Incident {
 	i := &Incident{Event: e, Notice: math.NaN()}
-	if e.Kind == string(grid.Degrade) {
+	if verb := grid.Verb(e.Kind); verb == grid.Degrade {
 		t.degraded[e.Node] = true
-	} else if verb := grid.Verb(e.Kind); verb == grid.Heal || verb == grid.Start || verb == grid.Kill {
+	} else if verb == grid.Heal || verb == grid.Start || verb == grid.Kill {
 		delete(t.degraded, e.Node)
 	}
 	var isNew bool

@@ -51,8 +51,8 @@ func (r *run) addBlocks(p *Page, h *runHistory) error {
 	if err != nil || s.Len() == 0 {
 		return err
 	}
-	gantt := chart.Gantt{Label: "PE", Marks: h.marks(), Down: h.outages, From: r.Window.Start()}
-	if err := r.addRowsAndLostWork(&gantt); err != nil {
+	gantt, err := r.newGantt(h, "PE")
+	if err != nil {
 		return err
 	}
 	busy := levelOverTime{from: r.Window.Start(), width: (r.Duration - r.Window.Start()) / levelSlices}

@@ -19,8 +19,11 @@ func (r *run) addPlaces(p *Page) {
 	}
 	p.Section("PEs")
 	expected := chart.BarSeries{Name: "expected", Colour: chart.Grey}
-	if !slices.ContainsFunc(places, func(p result.Place) bool { return p.ExpectedShare.Known() }) {
+	caption := "Each " + kind + "'s share of the jobs, beside what the policy gives it on the grid as it starts."
+	hasFormula := slices.ContainsFunc(places, func(p result.Place) bool { return p.ExpectedShare.Known() })
+	if !hasFormula {
 		expected.Name = "share of the MIPS"
+		caption = "Each " + kind + "'s share of the jobs. No formula gives one to expect here, so its share of the grid's speed stands beside it."
 	}
 	actual, busy := chart.BarSeries{Name: "share of jobs done", Colour: 1}, chart.BarSeries{Colour: 3}
 	var names []string
@@ -30,17 +33,13 @@ func (r *run) addPlaces(p *Page) {
 	}
 	for _, place := range places {
 		share := float64(place.ExpectedShare)
-		if expected.Name != "expected" {
+		if !hasFormula {
 			share = place.MIPS / mips
 		}
 		names = append(names, place.Name)
 		expected.Values = append(expected.Values, chart.Point{Y: share})
 		actual.Values = append(actual.Values, chart.Point{Y: place.Share})
 		busy.Values = append(busy.Values, chart.Point{Y: place.Utilization})
-	}
-	caption := "Each " + kind + "'s share of the jobs, beside what the policy gives it on the grid as it starts."
-	if expected.Name != "expected" {
-		caption = "Each " + kind + "'s share of the jobs. No formula gives one to expect here, so its share of the grid's speed stands beside it."
 	}
 	if kind != "PE" || !r.Workload.Rigid { // a rigid job counts at only one of its PEs
 		p.Chart("shares", caption, chart.Bars{

@@ -108,7 +108,10 @@ func Run(dir string) (*Page, error) {
 }
 
 func (r *run) addVerdict(p *Page) {
-	v := r.Verdict
+	v, title := r.Verdict, "Verdict: "
+	if r.Window != nil {
+		title = "Verdict on the whole run: "
+	}
 	switch {
 	case r.Mode == result.Sim:
 		p.Banner(Neutral, "Simulated: no process ran and no CPU was burned, so there is no verdict.")
@@ -117,15 +120,15 @@ func (r *run) addVerdict(p *Page) {
 	case v == nil:
 		p.Banner(Warning, "No verdict: this real run was not replayed, so the host may have distorted it.")
 	case v.Status == replay.Valid && v.Unscripted > 0:
-		p.Banner(Warning, "Verdict"+r.verdictScope()+": valid, with "+figure.Count(v.Unscripted, "unscripted event"), r.evidence())
+		p.Banner(Warning, title+"valid, with "+figure.Count(v.Unscripted, "unscripted event"), r.evidence())
 	case v.Status == replay.Valid:
-		p.Banner(Good, "Verdict"+r.verdictScope()+": valid", r.evidence())
+		p.Banner(Good, title+"valid", r.evidence())
 	default:
 		var reasons []string
 		for _, reason := range v.Reasons {
 			reasons = append(reasons, "• "+reason)
 		}
-		title := "Verdict" + r.verdictScope() + ": " + v.Status
+		title += v.Status
 		if len(v.Causes) > 0 {
 			title += " (" + r.Causes() + ")"
 		}
@@ -149,13 +152,6 @@ func (r *run) addPhases(p *Page) {
 	if n == result.MaxPhases {
 		p.Note(fmt.Sprintf("A run has at most %d phases, so the last holds all the rest.", n))
 	}
-}
-
-func (r *run) verdictScope() string {
-	if r.Window != nil {
-		return " on the whole run"
-	}
-	return ""
 }
 
 func (r *run) evidence() string {

@@ -117,10 +117,11 @@ func (r *run) addSchedule(p *Page, h *runHistory) error {
 		return err
 	}
 	p.Section("Schedule")
-	c := chart.Gantt{Spans: spans(groups), Marks: h.marks(), Down: h.outages, From: r.Window.Start()}
-	if err := r.addRowsAndLostWork(&c); err != nil {
+	c, err := r.newGantt(h, "")
+	if err != nil {
 		return err
 	}
+	c.Spans = spans(groups)
 	if len(r.Users) > 1 {
 		for _, u := range r.Users {
 			c.Kinds = append(c.Kinds, figure.Label(u.Name))
@@ -143,15 +144,16 @@ func (r *run) addSchedule(p *Page, h *runHistory) error {
 	return nil
 }
 
-// addRowsAndLostWork gives a Gantt chart its PEs, and the service that crashes and cancelled copies threw away.
-func (r *run) addRowsAndLostWork(c *chart.Gantt) error {
+// newGantt starts a chart with the run's PEs, events and outages, and the service that crashes and cancelled copies threw away.
+func (r *run) newGantt(h *runHistory, label string) (chart.Gantt, error) {
+	c := chart.Gantt{Label: label, Marks: h.marks(), Down: slices.Clone(h.outages), From: r.Window.Start()}
 	places := map[string]int{}
 	for i, pe := range r.PEs {
 		c.Rows, places[pe.Name] = append(c.Rows, pe.Name), i
 	}
 	for a, err := range result.Attempts(r.dir) {
 		if err != nil || len(c.Lost) >= chartedJobs {
-			return err
+			return c, err
 		}
 		for _, pe := range a.AllPEs() {
 			if row, known := places[pe]; known && a.WorkLost > 0 {
@@ -159,7 +161,7 @@ func (r *run) addRowsAndLostWork(c *chart.Gantt) error {
 			}
 		}
 	}
-	return nil
+	return c, nil
 }
 
 // crossTable counts each user's jobs and groups at each PE.

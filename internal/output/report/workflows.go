@@ -29,10 +29,11 @@ func (r *run) addWorkflows(p *Page, h *runHistory) error {
 	if err := r.addWorkflowList(p); err != nil {
 		return err
 	}
-	ran := chart.Gantt{Label: "PE", Kinds: []string{"task", "on the critical path"}, Marks: h.marks(), Down: h.outages}
-	if err := r.addRowsAndLostWork(&ran); err != nil {
+	ran, err := r.newGantt(h, "PE")
+	if err != nil {
 		return err
 	}
+	ran.Kinds = []string{"task", "on the critical path"}
 	places := r.PEPlaces()
 	var planned []chart.Span
 	var path []rows.TaskRun
@@ -79,7 +80,6 @@ func besidePlan(c *chart.Gantt, planned []chart.Span) {
 	for _, pe := range c.Rows {
 		names = append(names, pe, "planned")
 	}
-	c.Down = slices.Clone(c.Down) // the history's own
 	for _, spans := range [][]chart.Span{c.Spans, c.Lost, c.Down} {
 		for i := range spans {
 			spans[i].Row, spans[i].More = 2*spans[i].Row, 2*spans[i].More

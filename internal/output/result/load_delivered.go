@@ -25,18 +25,21 @@ func (r *Recorder) measureLoad(s *Summary) {
 		return
 	}
 	if w.LoadAsked, w.RateAsked = r.setup.Workload.Offered/s.Grid.MIPS, r.setup.Workload.Rate; s.loadIsOff() {
-		s.Notes = append(s.Notes, fmt.Sprintf("the load delivered was %.3g, not the %.3g asked for%s", w.Load, w.LoadAsked, s.whyLoadIsOff()))
+		s.Notes = append(s.Notes, s.loadNote())
 	}
 }
 
-func (s *Summary) whyLoadIsOff() string {
-	switch rate := s.Workload.Rate / s.Workload.RateAsked; {
+// loadNote says that the load is off, and why.
+func (s *Summary) loadNote() string {
+	w := s.Workload
+	text := fmt.Sprintf("the load delivered was %.3g, not the %.3g asked for: ", w.Load, w.LoadAsked)
+	switch rate := w.Rate / w.RateAsked; {
 	case len(s.Users) > 1 && rate < 1-loadTolerance/2:
-		return ": the users stopped one by one, and the load fell as they did; one workload.duration keeps all of them sending to the end"
+		return text + "the users stopped one by one, and the load fell as they did; one workload.duration keeps all of them sending to the end"
 	case math.Abs(rate-1) > loadTolerance/2:
-		return ": the arrivals drawn were far from their mean rate; more jobs bring the two closer"
+		return text + "the arrivals drawn were far from their mean rate; more jobs bring the two closer"
 	}
-	return ": the lengths drawn were far from their mean, as happens under a heavy tail"
+	return text + "the lengths drawn were far from their mean, as happens under a heavy tail"
 }
 
 const loadTolerance = 0.1

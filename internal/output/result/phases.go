@@ -107,7 +107,7 @@ func (p *phases) open(from float64) {
 }
 
 func (p *phases) event(e grid.Event) {
-	if e.Kind == grid.Planned || e.Kind == grid.Joined && e.Time <= 0 && p.tracker.InService(e.Node) {
+	if e.FromPolicy() || e.Kind == grid.Joined && e.Time <= 0 && p.tracker.InService(e.Node) {
 		return
 	}
 	if p.events, p.sorted = append(p.events, e), false; len(p.events) == 2*queuedEvents {
@@ -188,7 +188,7 @@ func (p *phases) apply(e grid.Event) {
 
 // snapshot notes the grid as it is now, in case the phase ends here.
 func (p *phases) snapshot(ph *phase, final bool) {
-	p.kept -= countPEs(ph.sites)
+	p.kept -= scenario.CountPEs(ph.sites...)
 	ph.policy, ph.sites = p.policy, nil
 	if !ph.mips.Known() {
 		return
@@ -197,7 +197,7 @@ func (p *phases) snapshot(ph *phase, final bool) {
 		return
 	}
 	if sites, plain := p.tracker.Sites(); plain {
-		ph.sites, p.kept = sites, p.kept+countPEs(sites)
+		ph.sites, p.kept = sites, p.kept+scenario.CountPEs(sites...)
 	}
 }
 
@@ -205,13 +205,6 @@ func (p *phases) snapshot(ph *phase, final bool) {
 func (p *phases) unchanged() bool {
 	s := p.setup
 	return len(p.list) == 1 && p.list[0].incidents == 0 && len(s.Scenario.Faults) == 0 && s.Scenario.Churn == nil && !s.Recording && s.Window == nil
-}
-
-func countPEs(sites []grid.Site) (n int) {
-	for _, s := range sites {
-		n += len(s.PEs)
-	}
-	return n
 }
 
 // finish takes the events up to a time, and ends the last phase at another or at the last of them.
@@ -223,7 +216,7 @@ func (p *phases) finish(eventsUntil, end float64) []Phase {
 	for i, ph := range slices.Backward(p.list) {
 		out := Phase{
 			From: ph.from, To: max(end, ph.from), Cause: ph.cause(i == 0), MIPS: ph.mips, Jobs: ph.responses.count,
-			Policy: history.PolicyName(ph.policy.Label(policy.GridTier), ph.policy.Label(policy.SiteTier), history.Variant(ph.policy)), Theory: figure.None(),
+			Policy: history.NameOf(ph.policy), Theory: figure.None(),
 		}
 		answer, ok := p.solve(ph)
 		if out.Overloaded = ok && overloaded(answer); ok && answer.MeanResponse != nil {

@@ -327,9 +327,7 @@ func (r *Recorder) Event(e grid.Event) {
 	case grid.Verb(e.Kind).Info().Verb != "" && e.Time >= r.setup.Window.Start():
 		r.faults++
 	}
-	if e.Kind != grid.Printed && e.Kind != grid.PolicyFailed {
-		r.phases.event(e)
-	}
+	r.phases.event(e)
 	if r.files != nil {
 		r.files.event(e)
 	}

@@ -1,7 +1,6 @@
 package result
 
 import (
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ import (
 // rows that had reached the disk. It reports whether it did, and leaves any other folder alone.
 func Recover(dir string) (bool, error) {
 	lock, err := os.OpenFile(filepath.Join(dir, startFile), os.O_RDWR, 0)
-	if _, whole := os.Stat(filepath.Join(dir, SummaryFile)); whole == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if IsFolder(dir) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		_ = lock.Close() // it may be nil
 		return false, nil
 	}
@@ -83,7 +82,7 @@ func dropTornRow(path string) error {
 		return statErr // damage in the middle is for the reader to name
 	}
 	last := make([]byte, 1)
-	if _, err := f.ReadAt(last, end-1); err != nil || !bytes.Equal(last, []byte("\n")) {
+	if _, err := f.ReadAt(last, end-1); err != nil || last[0] != '\n' {
 		end = before
 	}
 	return os.Truncate(path, end)

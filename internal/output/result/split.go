@@ -9,7 +9,7 @@ type pieces struct {
 	own     mean // the responses of the job being gathered
 	slowest float64
 
-	all             int64
+	all             int64 // pieces
 	response, ended mean
 }
 

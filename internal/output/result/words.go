@@ -51,8 +51,8 @@ func (c Counts) String() string {
 
 // intervalWarning says what is wrong with the interval, if anything.
 func (s *Summary) intervalWarning() string {
-	advice := "Run longer, with a warmup."
-	switch warning := s.Response.Warning; {
+	warning, advice := s.Response.Warning, "Run longer, with a warmup."
+	switch {
 	case warning == stats.NoWarning:
 		return ""
 	case warning == stats.TooFew:
@@ -66,11 +66,11 @@ func (s *Summary) intervalWarning() string {
 	case warning == stats.Rising:
 		advice = "The load may be more than the policy can carry; if not, run longer, with a warmup."
 	}
-	if s.Response.Warning == stats.Correlated {
+	if warning == stats.Correlated {
 		return "The run is too short for its interval: its batches are still correlated, so the interval may be too narrow. " + advice
 	}
 	return fmt.Sprintf("The run has not settled: response time keeps %s, so the mean depends on the run's length and has no interval. %s",
-		figure.Label(string(s.Response.Warning)), advice)
+		figure.Label(string(warning)), advice)
 }
 
 // Caution is something that a reader must know before quoting the figures.
@@ -129,7 +129,7 @@ func (s *Summary) Cautions() (list []Caution) {
 		"Job lengths have infinite variance, and theory finds the mean response infinite. A run's mean depends on the longest job that it happened to draw, so it has no interval; quote percentiles.")
 	add(s.Workload.InfiniteVariance && !s.Theory.InfiniteMean && !s.Workload.Batch && !overloaded(s.Theory), HeavyTail,
 		"Job lengths have infinite variance, so means settle very slowly and their intervals are too narrow.")
-	add(s.loadIsOff(), LoadOff, fmt.Sprintf("The load delivered was %.3g, not the %.3g asked for%s.", s.Workload.Load, s.Workload.LoadAsked, s.whyLoadIsOff()))
+	add(s.loadIsOff(), LoadOff, sentence(s.loadNote()))
 	if p := s.Split; p != nil {
 		add(true, ByWidth, fmt.Sprintf("Under `parallel: split` a job counts once for each of its processors, so the mean of %s is weighted by width. "+
 			"Counted once each, the log's %s average %s, or %s to the end of their last pieces. `parallel: rigid` keeps them whole.",

@@ -63,21 +63,22 @@ func (w *Workflows) String() string {
 // workflowTally adds up workflows.
 type workflowTally struct {
 	Workflows
-	measured, makespans, bounds float64
-	slowed, slowdowns           float64
-	allBounds                   float64
+	makespan, bound, slowdown mean // of those that got done after the warm-up
+	anyBound                  mean // of all
 }
 
 func (t *workflowTally) add(w *rows.WorkflowRun, measured bool) {
-	t.Count, t.Tasks, t.Edges, t.Fetched, t.allBounds = t.Count+1, t.Tasks+int64(w.Tasks), t.Edges+int64(w.Edges), t.Fetched+w.Fetched, t.allBounds+w.Bound
+	t.Count, t.Tasks, t.Edges, t.Fetched = t.Count+1, t.Tasks+int64(w.Tasks), t.Edges+int64(w.Edges), t.Fetched+w.Fetched
+	t.anyBound.add(w.Bound)
 	if w.Status != grid.Done {
 		return
 	}
 	if t.Done++; measured {
-		t.measured, t.makespans, t.bounds = t.measured+1, t.makespans+w.Makespan, t.bounds+w.Bound
+		t.makespan.add(w.Makespan)
+		t.bound.add(w.Bound)
 	}
 	if slowdown, known := w.Slowdown(); known && measured {
-		t.slowed, t.slowdowns = t.slowed+1, t.slowdowns+slowdown
+		t.slowdown.add(slowdown)
 	}
 }
 
@@ -86,10 +87,8 @@ func (t *workflowTally) sum() *Workflows {
 		return nil
 	}
 	w := t.Workflows
-	w.MeanMakespan, w.MeanSlowdown = figure.Value(t.makespans/t.measured), figure.Value(t.slowdowns/t.slowed)
-	if w.LowerBound = figure.Value(t.bounds / t.measured); t.measured == 0 {
-		w.LowerBound = figure.Value(t.allBounds / float64(t.Count))
-	}
+	w.MeanMakespan, w.MeanSlowdown = figure.Optional(t.makespan.value()), figure.Optional(t.slowdown.value())
+	w.LowerBound = figure.Optional(cmp.Or(t.bound.value(), t.anyBound.value()))
 	w.Gap = w.MeanMakespan/w.LowerBound - 1
 	return &w
 }

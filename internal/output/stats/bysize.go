@@ -1,8 +1,6 @@
 package stats
 
-import (
-	"math"
-)
+import "math"
 
 // BySize keeps the mean of a value in classes of size, two to each power of two. The zero value is ready to use.
 type BySize struct{ classes [sizeClasses]cell }
