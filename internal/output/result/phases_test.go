@@ -140,3 +140,15 @@ func TestAWindowHasItsOwnJobsGridAndPolicy(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyWindowOfAScriptsRunLeavesNoFolder(t *testing.T) {
+	dir := t.TempDir()
+	record(t, setupOf(twoPEs+`policy: {grid: script, source: "def schedule(grid): pass"}`, dir), steady(10))
+	out := filepath.Join(dir, "late")
+	if err := Extract(dir, Window{400, figure.None()}, out); err == nil || !strings.Contains(err.Error(), "no job") {
+		t.Fatal(err)
+	}
+	if left := must(filepath.Glob(out)); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}

@@ -1,7 +1,6 @@
 package result
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -62,7 +61,9 @@ func Extract(dir string, window Window, out string) error {
 	defer r.Discard()
 	if r.all.counts.Submitted == 0 {
 		r.Discard()
-		_ = errors.Join(os.Remove(filepath.Join(out, ScenarioFile)), os.Remove(out)) // an empty window leaves no folder
+		for _, path := range []string{filepath.Join(out, ScenarioFile), filepath.Join(out, ScriptFile), out} {
+			_ = os.Remove(path) // an empty window leaves no folder
+		}
 		return exit.Input(fmt.Errorf("no job of %s arrived %s; the run lasted %s", dir, window, figure.Seconds(whole.Duration)))
 	}
 	s := r.finishAs(whole)
