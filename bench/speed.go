@@ -71,20 +71,14 @@ func roundTrip(r *rig) {
 	fmt.Printf("  median round trip of one empty job: %s; the relay %s; ratio %.2f\n", figure.Seconds(m[0]), figure.Seconds(m[1]), m[0]/m[1])
 }
 
-// arrivals passes on the time at which each record came.
-type arrivals chan float64
-
-func (a arrivals) Record(now float64, _ *grid.Record, _ bool) { a <- now }
-func (arrivals) Event(grid.Event)                             {}
-func (arrivals) Reachable(float64, bool)                      {}
-
 func oneAtATime(ctx context.Context, g live) float64 {
 	const warmUp, jobs = 200, 2000
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	state := must(g.lgm.Describe(ctx))
-	clock, back := pace.NewClock(1), make(arrivals, 1)
-	session := &client.Session{LGM: g.lgm, State: state, Lock: &sync.Mutex{}, Clock: &clock, Listener: back}
+	clock, back := pace.NewClock(1), make(chan float64, 1)
+	session := &client.Session{LGM: g.lgm, State: state, Lock: &sync.Mutex{}, Clock: &clock}
+	session.OnRecord = func(now float64, _ *grid.Record, _ bool) { back <- now }
 	failed := must(session.Start(ctx))
 	var trips []float64
 	for i := range uint64(warmUp + jobs) {

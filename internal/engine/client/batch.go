@@ -36,41 +36,44 @@ func (l *LGM) Run(ctx context.Context, batch Batch) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	b := &batchListener{Batch: batch, pending: batch.Count, complete: make(chan struct{})}
-	clock := pace.NewClock(state.Speedup)
-	session := &Session{LGM: l, State: state, Lock: b, Clock: &clock, Listener: b, Sealed: batch.Workflow == nil}
+	clock, complete := pace.NewClock(state.Speedup), make(chan struct{})
+	start, pending := 0.0, batch.Count
+	session := &Session{LGM: l, State: state, Lock: new(sync.Mutex), Clock: &clock, Sealed: batch.Workflow == nil}
+	session.OnRecord = func(now float64, r *grid.Record, _ bool) {
+		r.Response = now - start
+		batch.OnRecord(r)
+		if pending--; pending == 0 {
+			close(complete)
+		}
+	}
+	session.OnEvent = func(e grid.Event) {
+		if e.Kind == grid.Unreachable {
+			batch.OnDelay("Lost the LGM; waiting for it to return.")
+		}
+	}
 	failed, err := session.Start(ctx)
 	if err != nil {
 		return err
 	}
-	b.submit(session, clock.Now())
+	start = clock.Now()
+	batch.submit(session)
 
 	select {
-	case <-b.complete:
+	case <-complete:
 	case err = <-failed:
 	}
-	b.Lock()
-	defer b.Unlock()
-	b.OnRecord = func(*grid.Record) {}
+	session.Lock.Lock()
+	defer session.Lock.Unlock()
+	batch.OnRecord = func(*grid.Record) {}
 	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("stopped waiting with %d of %d jobs still out", b.pending, batch.Count)
+		return fmt.Errorf("stopped waiting with %d of %d jobs still out", pending, batch.Count)
 	}
 	return err
 }
 
-// batchListener counts a batch's records as they come.
-type batchListener struct {
-	sync.Mutex
-	Batch
-	pending  int
-	start    float64
-	complete chan struct{}
-}
-
-func (b *batchListener) submit(session *Session, now float64) {
-	b.Lock()
-	defer b.Unlock()
-	b.start = now
+func (b *Batch) submit(session *Session) {
+	session.Lock.Lock()
+	defer session.Lock.Unlock()
 	for n, job := 1, (grid.Job{JobSpec: b.Job}); n <= b.Count; n++ {
 		if b.Workflow != nil {
 			job = b.Workflow[n-1]
@@ -78,26 +81,10 @@ func (b *batchListener) submit(session *Session, now float64) {
 		session.Submit(&job)
 		job.Index++
 		if n%jobsPerMessage == 0 { // the grid can start on these while the rest are made
-			b.Unlock()
+			session.Lock.Unlock()
 			rawio.Yield()
-			b.Lock()
+			session.Lock.Lock()
 		}
 	}
 	session.Seal()
-}
-
-func (b *batchListener) Record(now float64, r *grid.Record, _ bool) {
-	r.Response = now - b.start
-	b.OnRecord(r)
-	if b.pending--; b.pending == 0 {
-		close(b.complete)
-	}
-}
-
-func (b *batchListener) Event(grid.Event) {}
-
-func (b *batchListener) Reachable(_ float64, reachable bool) {
-	if !reachable {
-		b.OnDelay("Lost the LGM; waiting for it to return.")
-	}
 }

@@ -5,11 +5,12 @@ import (
 	"time"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/daemon/pace"
 	"github.com/gridrig/gridrig/internal/daemon/stream"
 )
 
-// Outage is a time in which a client could not reach its LGM, on the client's clock.
-type Outage struct {
+// outage is a time in which a client could not reach its LGM, on the client's clock.
+type outage struct {
 	From float64 // when the stream broke or, if it fell Silent, when the LGM was last heard
 	To   float64 // when the LGM answered again; not yet known while it lasts
 
@@ -17,24 +18,26 @@ type Outage struct {
 	Restarted bool // it came back as a new process
 }
 
-// outageStart says when the outage began that ended a stream with err.
-func outageStart(err error, lastHeard time.Time) (at time.Time, silent bool) {
+// newOutage describes the outage that has just ended a stream with err.
+func newOutage(clock *pace.Clock, err error, lastHeard time.Time) outage {
 	if errors.Is(err, stream.ErrSilent) {
-		return lastHeard, true
+		return outage{From: clock.At(lastHeard), Silent: true}
 	}
-	return time.Now(), false
+	return outage{From: clock.Now()}
 }
 
-// Event is the record of the outage's start, or of its end.
-func (o Outage) Event(lgm string, ended bool) grid.Event {
+func (o outage) began(lgm string) grid.Event {
 	e := grid.Event{Time: o.From, Node: lgm, Kind: grid.Unreachable}
-	if ended {
-		e.Time, e.Kind = o.To, grid.Reachable
-	}
-	if ended && o.Restarted {
-		e.Detail = grid.Restarted
-	} else if !ended && o.Silent {
+	if o.Silent {
 		e.Detail = grid.Silent
+	}
+	return e
+}
+
+func (o outage) ended(lgm string) grid.Event {
+	e := grid.Event{Time: o.To, Node: lgm, Kind: grid.Reachable}
+	if o.Restarted {
+		e.Detail = grid.Restarted
 	}
 	return e
 }

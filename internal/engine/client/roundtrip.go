@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/daemon/pace"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
@@ -32,7 +31,7 @@ func IdleRoundTrip(sessions ...*Session) time.Duration {
 func (l *LGM) GridRoundTrip(ctx context.Context, state *pb.GridState) float64 {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &Session{LGM: l, State: state, Lock: new(sync.Mutex), Clock: new(pace.NewClock(state.Speedup)), Listener: ignore{}}
+	s := &Session{LGM: l, State: state, Lock: new(sync.Mutex), Clock: new(pace.NewClock(state.Speedup))}
 	if _, err := s.Start(ctx); err != nil {
 		return 0
 	}
@@ -45,9 +44,3 @@ func (l *LGM) GridRoundTrip(ctx context.Context, state *pb.GridState) float64 {
 	defer s.Lock.Unlock()
 	return s.Clock.Model(max(0, trip-s.bestTrip))
 }
-
-type ignore struct{}
-
-func (ignore) Record(float64, *grid.Record, bool) {}
-func (ignore) Event(grid.Event)                   {}
-func (ignore) Reachable(float64, bool)            {}

@@ -23,27 +23,23 @@ import (
 
 const jobsPerMessage = 1024
 
-// Listener hears from a Session, with its lock held. Times are on the session's clock.
-type Listener interface {
-	// Record is called once for each job. late says that the job was
-	// submitted again, or only after a delay, because the LGM had been unreachable.
-	// The record is good only during the call.
-	Record(now float64, r *grid.Record, late bool)
-	Event(grid.Event)
-	// Reachable is called when an outage is noticed, and at its end. Session.Outage describes it.
-	Reachable(now float64, reachable bool)
-}
-
 // Session submits jobs and gets one record for each, over as many streams as it
 // takes. Set the exported fields, call Start, and hold Lock for the other methods.
+// The callbacks run with Lock held, and their times are on Clock.
 type Session struct {
-	LGM      *LGM
-	State    *pb.GridState // a recent description, for the LGM's heartbeat, timeout and event position
-	Lock     sync.Locker
-	Clock    *pace.Clock
-	Listener Listener
-	Policy   *policy.Settings // to set on each new boot of the LGM, if not nil
-	Sealed   bool             // the jobs are one batch, which Seal ends
+	LGM    *LGM
+	State  *pb.GridState // a recent description, for the LGM's heartbeat, timeout and event position
+	Lock   sync.Locker
+	Clock  *pace.Clock
+	Policy *policy.Settings // to set on each new boot of the LGM, if not nil
+	Sealed bool             // the jobs are one batch, which Seal ends
+
+	// OnRecord is called once for each job. late says that the job was
+	// submitted again, or only after a delay, because the LGM had been unreachable.
+	// The record is good only during the call.
+	OnRecord func(now float64, r *grid.Record, late bool)
+	// OnEvent, if set, is given the LGM's events, and the start and the end of each outage.
+	OnEvent func(grid.Event)
 
 	keyPrefix    string                    // keeps this session's keys apart from other sessions'
 	open         idmap.Map[openJob]        // by index
@@ -52,14 +48,14 @@ type Session struct {
 	endedTasks   map[uint64]map[int32]bool // by their workflow's first index and their places
 	allSubmitted bool                      // Seal has been called
 	sealSent     bool
-	record       grid.Record // the one that the Listener is being given
+	record       grid.Record // the one that OnRecord is being given
 
 	pump      *stream.Pump[wire.Request, wire.Response]
 	request   *wire.Request // what to send beside jobs
 	mark      *pb.EventMark
 	boot      uint64
 	reachable bool
-	outage    Outage  // the latest
+	outage    outage  // the latest
 	mips      float64 // of the whole grid, as last heard
 	busy      bool
 	idleSince time.Time
@@ -92,6 +88,9 @@ func (s *Session) Start(ctx context.Context) (<-chan error, error) {
 }
 
 func (s *Session) init() {
+	if s.OnEvent == nil {
+		s.OnEvent = func(grid.Event) {}
+	}
 	s.endedTasks = map[uint64]map[int32]bool{}
 	s.keyPrefix, s.mark, s.mips = rand.Text()[:12]+"-", s.State.Mark, gridMIPS(s.State)
 	s.echoes, s.withdrawn, s.ready = make(chan uint64, 1), make(chan struct{}, 1), make(chan struct{})
@@ -168,9 +167,8 @@ func (s *Session) disconnected(ctx context.Context, cause error) bool {
 	s.Lock.Lock()
 	defer s.Lock.Unlock()
 	if s.reachable && ctx.Err() == nil {
-		from, silent := outageStart(cause, s.pump.Heard())
-		s.outage = Outage{From: s.Clock.At(from), Silent: silent}
-		s.Listener.Reachable(s.Clock.Now(), false)
+		s.outage = newOutage(s.Clock, cause, s.pump.Heard())
+		s.OnEvent(s.outage.began(s.State.Name))
 	}
 	s.pump, s.reachable, s.unsent = nil, false, nil
 	s.setBusy(false)
@@ -218,9 +216,6 @@ func (s *Session) Spec(index uint64) grid.JobSpec {
 	}
 	return sub.Job.JobSpec
 }
-
-// Outage returns the outage that is under way, or else the last one.
-func (s *Session) Outage() Outage { return s.outage }
 
 // Idle is how long the LGM has been out of reach or had nothing under way.
 func (s *Session) Idle() time.Duration {
@@ -313,7 +308,7 @@ func (s *Session) handle(response *wire.Response) error {
 	for _, p := range response.Events {
 		e := wire.ToEvent(p)
 		e.Time = min(now, e.Time+s.offset)
-		s.Listener.Event(e)
+		s.OnEvent(e)
 	}
 	if response.Mark != nil {
 		s.mark = response.Mark
@@ -326,7 +321,7 @@ func (s *Session) handle(response *wire.Response) error {
 		}
 		if j, open := s.open.Get(r.Index); open && strings.HasPrefix(key, s.keyPrefix) && s.closeJob(r) { // a job that is submitted again may be answered twice
 			wire.Shift(r, s.offset)
-			s.Listener.Record(now, r, j.late)
+			s.OnRecord(now, r, j.late)
 		}
 	}
 	if response.Busy != nil {
@@ -356,12 +351,12 @@ func (s *Session) setClock(at time.Time, lgmNow float64) {
 		s.bestTrip = trip
 	}
 	if !s.reachable {
-		s.resume(s.Clock.At(at))
+		s.resume()
 	}
 }
 
 // resume submits every job that has no record. The LGM knows by their keys which it has already.
-func (s *Session) resume(now float64) {
+func (s *Session) resume() {
 	s.reachable, s.unsent, s.sealSent = true, nil, false
 	for index, j := range s.open.All() {
 		s.open.Set(index, openJob{j.submission, true})
@@ -374,6 +369,6 @@ func (s *Session) resume(now float64) {
 		close(s.ready)
 		s.ready = nil
 	} else {
-		s.Listener.Reachable(now, true)
+		s.OnEvent(s.outage.ended(s.State.Name))
 	}
 }

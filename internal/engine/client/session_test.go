@@ -28,19 +28,16 @@ type script struct {
 
 func newScript(t *testing.T, sealed bool) *script {
 	sc := &script{T: t}
-	sc.s = &Session{State: &pb.GridState{Mark: &pb.EventMark{Boot: 1}}, Lock: new(sync.Mutex), Clock: new(pace.NewClock(1)), Listener: sc, Sealed: sealed}
+	sc.s = &Session{State: &pb.GridState{Mark: &pb.EventMark{Boot: 1}}, Lock: new(sync.Mutex), Clock: new(pace.NewClock(1)), OnRecord: sc.record, OnEvent: sc.event, Sealed: sealed}
 	sc.s.init()
 	sc.connect()
 	return sc
 }
 
-func (sc *script) Record(_ float64, r *grid.Record, late bool) {
+func (sc *script) record(_ float64, r *grid.Record, late bool) {
 	sc.heard = append(sc.heard, fmt.Sprint("record ", r.Index, " ", late))
 }
-func (sc *script) Event(e grid.Event) { sc.heard = append(sc.heard, e.Kind) }
-func (sc *script) Reachable(_ float64, reachable bool) {
-	sc.heard = append(sc.heard, fmt.Sprint("reachable ", reachable))
-}
+func (sc *script) event(e grid.Event) { sc.heard = append(sc.heard, e.Kind) }
 
 func (sc *script) connect() {
 	sc.Helper()
@@ -105,7 +102,7 @@ func TestOpenJobsAreSubmittedAgainInOrderAndAnsweredOnce(t *testing.T) {
 	for _, index := range []uint64{1, 4, 0, 0, 3} {
 		sc.finish(index, sc.s.Key(index))
 	}
-	equal(t, "heard", sc.heard, []string{"record 1 false", "dead", "reachable false", "reachable true", "record 4 false", "record 0 true", "record 3 true"})
+	equal(t, "heard", sc.heard, []string{"record 1 false", "dead", grid.Unreachable, grid.Reachable, "record 4 false", "record 0 true", "record 3 true"})
 }
 
 func TestASessionKnowsItsOpenJobs(t *testing.T) {
@@ -151,16 +148,16 @@ func TestAnOutageSaysWhetherTheLGMRestarted(t *testing.T) {
 	for _, c := range []struct {
 		cause error
 		boot  uint64
-		want  Outage
+		want  outage
 	}{
-		{io.EOF, 2, Outage{Restarted: true}},
-		{stream.ErrSilent, 2, Outage{Silent: true}},
-		{stream.ErrSilent, 3, Outage{Silent: true, Restarted: true}},
+		{io.EOF, 2, outage{Restarted: true}},
+		{stream.ErrSilent, 2, outage{Silent: true}},
+		{stream.ErrSilent, 3, outage{Silent: true, Restarted: true}},
 	} {
 		sc.s.disconnected(t.Context(), c.cause)
 		sc.boot = c.boot
 		sc.connect()
-		got := sc.s.Outage()
+		got := sc.s.outage
 		c.want.From, c.want.To = got.From, max(got.From, got.To)
 		equal(t, "outage", got, c.want)
 	}

@@ -42,7 +42,7 @@ type watcher struct {
 	mark   *pb.WatchMark
 	boot   uint64
 	offset float64 // the watcher's clock less this boot's
-	outage *Outage // nil unless one is under way
+	outage *outage // nil unless one is under way
 }
 
 // Watch passes every job and event of the LGM that state describes to deliver, through its restarts,
@@ -60,9 +60,8 @@ func (l *LGM) Watch(ctx context.Context, state *pb.GridState, clock *pace.Clock,
 		case w.mark == nil || code == codes.PermissionDenied:
 			return l.explain(err)
 		case w.outage == nil && !errors.Is(err, errSkipped):
-			from, silent := outageStart(err, lastHeard)
-			w.outage = &Outage{From: clock.At(from), Silent: silent}
-			deliver(&Update{Now: clock.Now(), Events: []grid.Event{w.outage.Event(w.name, false)}, CompleteTo: math.Inf(-1)})
+			w.outage = new(newOutage(clock, err, lastHeard))
+			deliver(&Update{Now: clock.Now(), Events: []grid.Event{w.outage.began(w.name)}, CompleteTo: math.Inf(-1)})
 		}
 		if !pace.Sleep(ctx, retryDelay) {
 			return ctx.Err()
@@ -122,7 +121,7 @@ func (w *watcher) handle(response *pb.WatchResponse) error {
 		if o.To, o.Restarted = u.Now, response.Restarted; o.Restarted {
 			o.To = max(o.From, w.offset) // the new process's start, which comes before its events
 		}
-		u.Events, w.outage = append(u.Events, o.Event(w.name, true)), nil
+		u.Events, w.outage = append(u.Events, o.ended(w.name)), nil
 	}
 	for _, p := range response.Events {
 		e := wire.ToEvent(p)

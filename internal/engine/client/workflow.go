@@ -2,7 +2,7 @@ package client
 
 import "github.com/gridrig/gridrig/internal/core/grid"
 
-// closeJob notes that an open job has its record, and reports whether that is news. A session keeps
+// closeJob notes that an open job has its record, and reports false for a repeat. A session keeps
 // all of a workflow's tasks until it has every record, since an LGM that has lost one can only take it whole.
 func (s *Session) closeJob(r *grid.Record) bool {
 	if r.Task == nil {

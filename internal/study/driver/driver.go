@@ -78,20 +78,19 @@ type Outcome struct {
 type driver struct {
 	sync.Mutex
 	Load
-	clock     pace.Clock
-	sessions  []*client.Session
-	listeners map[string]*listener // by LGM
-	tasks     sync.WaitGroup
-	timeline  timeline
-	allEnded  chan struct{} // closed when arrivals are over and every job has ended
-	offered   bool
-	stalled   bool
-	missed    *grid.Fault
+	clock    pace.Clock
+	sessions []*client.Session
+	policies map[string]*lgmPolicy // by LGM
+	tasks    sync.WaitGroup
+	timeline timeline
+	allEnded chan struct{} // closed when arrivals are over and every job has ended
+	offered  bool
+	outcome  Outcome
 }
 
 // Run offers the load. When ctx ends, so do the arrivals; that is no error.
 func Run(ctx context.Context, load Load) (Outcome, error) {
-	d := &driver{Load: load, clock: pace.NewClock(load.Scenario.Emulation.Speedup), allEnded: make(chan struct{}), listeners: map[string]*listener{}}
+	d := &driver{Load: load, clock: pace.NewClock(load.Scenario.Emulation.Speedup), allEnded: make(chan struct{}), policies: map[string]*lgmPolicy{}}
 	d.timeline = timeline{sink: load.Sink, start: math.Inf(1), places: load.Workload.Places}
 	// Sessions outlive an interrupt, to collect what is under way.
 	life, fail := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -99,10 +98,9 @@ func Run(ctx context.Context, load Load) (Outcome, error) {
 	if err := d.connect(life, fail); err != nil {
 		return Outcome{}, err
 	}
-	var outcome Outcome
 	load.Idle(d.clock.Model(client.IdleRoundTrip(d.sessions...)))
 	if err := load.Ready(); err != nil {
-		return outcome, err
+		return Outcome{}, err
 	}
 
 	running, stop := context.WithCancel(ctx)
@@ -117,8 +115,7 @@ func Run(ctx context.Context, load Load) (Outcome, error) {
 			}
 		})
 	}
-	outcome.Early = d.watch(ctx, life, fail)
-	outcome.Stalled = d.stalled
+	d.outcome.Early = d.watch(ctx, life, fail)
 	stop()
 	d.tasks.Wait()
 
@@ -126,15 +123,18 @@ func Run(ctx context.Context, load Load) (Outcome, error) {
 	d.Lock()
 	defer d.Unlock()
 	d.timeline.close(d.clock.Now(), func(lgm int, index uint64) grid.JobSpec { return d.sessions[lgm].Spec(index) })
-	outcome.Submitted, outcome.Missed = d.timeline.submitted(), d.missed
-	return outcome, context.Cause(life)
+	d.outcome.Submitted = d.timeline.submitted()
+	return d.outcome, context.Cause(life)
 }
 
 func (d *driver) connect(ctx context.Context, fail context.CancelCauseFunc) error {
 	for i, lgm := range d.LGMs {
-		l := &listener{driver: d, lgm: d.States[i].Name, policy: d.Policy}
-		s := &client.Session{LGM: lgm, State: d.States[i], Lock: d, Clock: &d.clock, Policy: &l.policy, Sealed: d.Workload.Sealed(), Listener: l}
-		l.session, d.listeners[l.lgm] = s, l
+		p := &lgmPolicy{lgm: lgm, settings: d.Policy}
+		d.policies[d.States[i].Name] = p
+		s := &client.Session{
+			LGM: lgm, State: d.States[i], Lock: d, Clock: &d.clock, Policy: &p.settings, Sealed: d.Workload.Sealed(),
+			OnRecord: d.record, OnEvent: func(e grid.Event) { d.event(p, e) },
+		}
 		failed, err := s.Start(ctx)
 		if err != nil {
 			return err
@@ -143,6 +143,21 @@ func (d *driver) connect(ctx context.Context, fail context.CancelCauseFunc) erro
 		d.sessions = append(d.sessions, s)
 	}
 	return nil
+}
+
+func (d *driver) record(now float64, r *grid.Record, late bool) {
+	d.timeline.record(now, r, late)
+	d.checkAllEnded()
+}
+
+// event records an LGM's event, and keeps up with a change of policy that someone else has made.
+func (d *driver) event(p *lgmPolicy, e grid.Event) {
+	if e.Kind == string(grid.SetPolicy) && p.unsent == 0 && !math.IsInf(d.timeline.start, 1) {
+		if changed, err := p.settings.After(e); err == nil { // or else the summary has a note of it
+			p.settings = changed
+		}
+	}
+	d.timeline.event(e)
 }
 
 // offer submits each job at its planned time, however far behind the grid is.
@@ -193,7 +208,7 @@ func (d *driver) causeFaults(ctx context.Context) error {
 	for f, ok := schedule.Next(); ok; f, ok = schedule.Next() {
 		if due := d.clock.When(d.timeline.start + f.At); !sleeper.Until(due) {
 			if time.Since(due) > overdue {
-				d.missed = &f
+				d.outcome.Missed = &f
 			}
 			break
 		}
@@ -246,7 +261,7 @@ func (d *driver) watch(ctx, life context.Context, fail context.CancelCauseFunc) 
 			if err != nil {
 				fail(err)
 			} else if drained {
-				d.stalled = d.policyHoldsJobs(life)
+				d.outcome.Stalled = d.policyHoldsJobs(life)
 				return fmt.Sprintf("nothing had been running for %v (emulation.drain)", d.Scenario.Emulation.Drain)
 			}
 			d.Progress(progress)

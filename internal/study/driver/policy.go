@@ -7,39 +7,48 @@ import (
 	"time"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/core/policy"
 	"github.com/gridrig/gridrig/internal/core/policy/scheduler"
+	"github.com/gridrig/gridrig/internal/engine/client"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
+
+// lgmPolicy is the policy that one LGM should have, also after a restart with no journal.
+type lgmPolicy struct {
+	lgm      *client.LGM
+	settings policy.Settings
+	unsent   int // scripted changes that the LGM has yet to take up
+}
 
 // changePolicy has an LGM take up a scripted change as soon as it can be reached. That may be
 // after later faults, so it does not hold them up. The LGM's own event records the change.
 func (d *driver) changePolicy(ctx context.Context, f grid.Fault) error {
 	d.Lock()
 	defer d.Unlock()
-	l := d.listeners[f.Node]
-	next, err := l.policy.With(f.Policy)
+	p := d.policies[f.Node]
+	next, err := p.settings.With(f.Policy)
 	if err != nil {
 		return err
 	}
-	if l.policy, l.unsent = next, l.unsent+1; l.unsent == 1 {
-		d.tasks.Go(func() { l.sendPolicy(ctx) })
+	if p.settings, p.unsent = next, p.unsent+1; p.unsent == 1 {
+		d.tasks.Go(func() { d.sendPolicy(ctx, p) })
 	}
 	return nil
 }
 
 // sendPolicy tries until the LGM has the latest change.
-func (l *listener) sendPolicy(ctx context.Context) {
-	l.Lock()
-	defer l.Unlock()
-	for l.unsent > 0 && ctx.Err() == nil {
-		settings, changes := l.policy, l.unsent
-		l.Unlock()
-		if l.session.LGM.SetPolicy(ctx, settings) != nil {
+func (d *driver) sendPolicy(ctx context.Context, p *lgmPolicy) {
+	d.Lock()
+	defer d.Unlock()
+	for p.unsent > 0 && ctx.Err() == nil {
+		settings, changes := p.settings, p.unsent
+		d.Unlock()
+		if p.lgm.SetPolicy(ctx, settings) != nil {
 			changes = 0
 			time.Sleep(20 * time.Millisecond)
 		}
-		l.Lock()
-		l.unsent -= changes
+		d.Lock()
+		p.unsent -= changes
 	}
 }
 

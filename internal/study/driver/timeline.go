@@ -6,8 +6,6 @@ import (
 
 	"github.com/gridrig/gridrig/internal/core/dag"
 	"github.com/gridrig/gridrig/internal/core/grid"
-	"github.com/gridrig/gridrig/internal/core/policy"
-	"github.com/gridrig/gridrig/internal/engine/client"
 	"github.com/gridrig/gridrig/internal/input/scenario"
 	"github.com/gridrig/gridrig/internal/input/workload"
 )
@@ -153,32 +151,4 @@ func (l *timeline) close(now float64, specOf func(lgm int, index uint64) grid.Jo
 
 func (l *timeline) progress(now float64) Progress {
 	return Progress{Now: now - l.start, Submitted: l.submitted(), Ended: l.ended, MeanResponse: l.response / float64(l.done)}
-}
-
-// listener hears from the session with one LGM.
-type listener struct {
-	*driver
-	lgm     string
-	session *client.Session
-
-	policy policy.Settings // what the LGM should have, also after a restart with no journal
-	unsent int             // scripted changes that it has yet to take up
-}
-
-func (l *listener) Record(now float64, r *grid.Record, late bool) {
-	l.timeline.record(now, r, late)
-	l.checkAllEnded()
-}
-
-func (l *listener) Event(e grid.Event) {
-	if e.Kind == string(grid.SetPolicy) && l.unsent == 0 && !math.IsInf(l.timeline.start, 1) {
-		if changed, err := l.policy.After(e); err == nil { // or else the summary has a note of it
-			l.policy = changed
-		}
-	}
-	l.timeline.event(e)
-}
-
-func (l *listener) Reachable(_ float64, reachable bool) {
-	l.timeline.event(l.session.Outage().Event(l.lgm, reachable))
 }
