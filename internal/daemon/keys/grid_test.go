@@ -148,7 +148,7 @@ func (g *closedGrid) tryGRPC(t *testing.T, n cluster.Node) {
 		{keys.Unchecked(keys.Client.File(g.expired)).Trusting(own), "Unavailable", "certificate has expired"},
 		{own, "the role worker may not call", "the role worker may not call"},
 	} {
-		keys.WantError(t, keys.Call(t.Context(), keys.Dial(t, n.GRPC, c.keys, keys.Role(n.Role)), "Control/Cause", &pb.Up{}), c.told)
+		keys.WantError(t, keys.Call(t.Context(), keys.Dial(t, n.GRPC, c.keys, n.Role), "Control/Cause", &pb.Up{}), c.told)
 		awaitLog(t, g.log(n), c.logged)
 	}
 	_, err := cluster.Call(t.Context(), n.GRPC, keys.Unchecked(keys.Client.File(g.expired)), &pb.Fault{Verb: string(grid.Partition)})
@@ -190,7 +190,7 @@ func (g *closedGrid) tryHTTP(t *testing.T, n cluster.Node) {
 }
 
 func (g *closedGrid) tryGossip(t *testing.T, n cluster.Node, site string) {
-	conn := keys.Dial(t, n.GRPC, load(t, g.own, keys.Worker), keys.Role(n.Role))
+	conn := keys.Dial(t, n.GRPC, load(t, g.own, keys.Worker), n.Role)
 	manager, err := pb.NewManagerClient(conn).Introduce(t.Context(), &pb.IntroduceRequest{Grid: "gridrig"})
 	check(t, err)
 	loopback := netip.MustParseAddr("127.0.0.1")

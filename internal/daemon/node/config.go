@@ -87,7 +87,7 @@ func Variable(flag string) string {
 	return "GRIDRIG_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// fromEnvironment sets the flags that the command line left out. Spaces part the values of one that repeats.
+// fromEnvironment sets the flags that the command line left out. Spaces separate the values of one that repeats.
 func fromEnvironment(f *pflag.FlagSet) error {
 	var failure error
 	f.VisitAll(func(flag *pflag.Flag) {
@@ -109,21 +109,18 @@ func fromEnvironment(f *pflag.FlagSet) error {
 }
 
 func (c *Config) applyPreset(f *pflag.FlagSet) error {
-	switch c.preset {
-	case "lan":
-	case "wan":
-		wan := grid.WAN()
-		if !f.Changed("heartbeat") {
-			c.Timing.Heartbeat = wan.Heartbeat
-		}
-		if !f.Changed("timeout") {
-			c.Timing.Timeout = wan.Timeout
-		}
-		if !f.Changed("grace") {
-			c.Timing.Grace = wan.Grace
-		}
-	default:
+	preset, known := map[string]grid.Timing{"lan": grid.LAN(), "wan": grid.WAN()}[c.preset]
+	if !known {
 		return fmt.Errorf("--timing is lan or wan, not %q", c.preset)
+	}
+	if !f.Changed("heartbeat") {
+		c.Timing.Heartbeat = preset.Heartbeat
+	}
+	if !f.Changed("timeout") {
+		c.Timing.Timeout = preset.Timeout
+	}
+	if !f.Changed("grace") {
+		c.Timing.Grace = preset.Grace
 	}
 	return nil
 }

@@ -58,29 +58,22 @@ func (n *Node) Cause(_ context.Context, f *pb.Fault) (*pb.Caused, error) {
 
 var tiers = map[pb.Role]fault.Tier{pb.Role_ROLE_LGM: fault.LGM, pb.Role_ROLE_SITE_MANAGER: fault.Site, pb.Role_ROLE_WORKER: fault.PE}
 
-// Control causes a fault.
-type Control func(context.Context, *pb.Fault) (*pb.Caused, error)
-
-// Service serves the function over gRPC.
-func (c Control) Service() pb.ControlServer { return controlService{cause: c} }
-
-type controlService struct {
-	pb.UnimplementedControlServer
-	cause Control
-}
-
-func (c controlService) Cause(ctx context.Context, f *pb.Fault) (*pb.Caused, error) {
-	return c.cause(ctx, f)
-}
-
 // ServeControl registers the function that causes this node's faults.
-func (n *Node) ServeControl(cause Control) {
-	pb.RegisterControlServer(n.GRPC, Control(func(ctx context.Context, f *pb.Fault) (*pb.Caused, error) {
-		if f.Boot != 0 && f.Boot != n.Boot {
-			return nil, status.Error(codes.Unavailable, "another process has its address now")
-		}
-		return cause(ctx, f)
-	}).Service())
+func (n *Node) ServeControl(cause func(context.Context, *pb.Fault) (*pb.Caused, error)) {
+	pb.RegisterControlServer(n.GRPC, controlServer{boot: n.Boot, cause: cause})
+}
+
+type controlServer struct {
+	pb.UnimplementedControlServer
+	boot  uint64
+	cause func(context.Context, *pb.Fault) (*pb.Caused, error)
+}
+
+func (c controlServer) Cause(ctx context.Context, f *pb.Fault) (*pb.Caused, error) {
+	if f.Boot != 0 && f.Boot != c.boot {
+		return nil, status.Error(codes.Unavailable, "another process has its address now")
+	}
+	return c.cause(ctx, f)
 }
 
 // Ask passes a fault to the node at an address, which must have one of the roles.

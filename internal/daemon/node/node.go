@@ -115,15 +115,6 @@ func UseThreads(n int) {
 	}
 }
 
-// Addresses says where the node listens.
-func (n *Node) Addresses() Addresses {
-	a := Addresses{GRPC: n.address.String()}
-	if n.httpPort != nil {
-		a.HTTP = n.httpPort.Addr().String()
-	}
-	return a
-}
-
 // Serve starts answering on both ports.
 func (n *Node) Serve() {
 	go func() {
@@ -131,14 +122,15 @@ func (n *Node) Serve() {
 			n.Log.Fatal("the gRPC port failed", zap.Error(err))
 		}
 	}()
+	a := Addresses{GRPC: n.address.String()}
 	if n.httpPort != nil {
+		a.HTTP = n.httpPort.Addr().String()
 		go func() {
 			if err := n.web.Serve(n.Keys.Listener(n.httpPort)); !errors.Is(err, http.ErrServerClosed) {
 				n.Log.Fatal("the HTTP port failed", zap.Error(err))
 			}
 		}()
 	}
-	a := n.Addresses()
 	n.Log.Info("listening", zap.String("grpc", a.GRPC), zap.String("http", a.HTTP), zap.String("version", version.String()))
 	if n.Tethered {
 		_ = json.NewEncoder(os.Stdout).Encode(a) // if nobody reads it, standard input has ended too

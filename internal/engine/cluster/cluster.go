@@ -106,7 +106,7 @@ type Cluster struct {
 func Start(ctx context.Context, layout *Layout, maker Maker, options Options) (*Cluster, []*pb.GridState, error) {
 	c := &Cluster{layout: layout, byNode: map[string]*Process{}, dir: options.Dir}
 	options.Changed = func() {
-		if err := c.list(false); err != nil {
+		if err := c.writeNodes(false); err != nil {
 			options.Warn(err.Error())
 		}
 		go c.restartLeavers(context.WithoutCancel(ctx), options.Warn)
@@ -148,7 +148,7 @@ func (c *Cluster) start(ctx context.Context, k *keys.Keys) ([]*pb.GridState, err
 		}
 		c.LGMs = append(c.LGMs, conn)
 	}
-	return c.awaitWhole(ctx)
+	return c.awaitReady(ctx)
 }
 
 func (c *Cluster) launch(ctx context.Context, processes []*Process) error {
@@ -161,10 +161,10 @@ func (c *Cluster) launch(ctx context.Context, processes []*Process) error {
 	return c.engine.Launch(ctx, processes)
 }
 
-// awaitWhole gives up only when nothing has changed for a minute.
-func (c *Cluster) awaitWhole(ctx context.Context) ([]*pb.GridState, error) {
+// awaitReady gives up only when nothing has changed for a minute.
+func (c *Cluster) awaitReady(ctx context.Context) ([]*pb.GridState, error) {
 	for lack, since := "", time.Now(); ; {
-		states, now := c.survey(ctx)
+		states, now := c.checkReady(ctx)
 		if now == "" {
 			return states, nil
 		}
@@ -182,8 +182,8 @@ func (c *Cluster) awaitWhole(ctx context.Context) ([]*pb.GridState, error) {
 	}
 }
 
-// survey says what the grid still lacks, if anything.
-func (c *Cluster) survey(ctx context.Context) (states []*pb.GridState, lack string) {
+// checkReady returns the LGMs' states, or else what the grid still lacks.
+func (c *Cluster) checkReady(ctx context.Context) (states []*pb.GridState, lack string) {
 	total := c.layout.Scenario.Grid.MIPS()
 	for i, lgm := range c.layout.Scenario.Grid.LGMs {
 		state, err := c.LGMs[i].Describe(ctx)
@@ -214,15 +214,15 @@ func (c *Cluster) survey(ctx context.Context) (states []*pb.GridState, lack stri
 // Nodes lists the running processes.
 func (c *Cluster) Nodes() []Node { return c.engine.Nodes() }
 
-// InContainers reports whether the running nodes are. A fault then strikes at some moment of a call that takes long enough to matter.
+// InContainers reports whether the running nodes are. Causing a fault is then slow, so its exact time is not known.
 func (c *Cluster) InContainers() bool {
 	return slices.ContainsFunc(c.Nodes(), func(n Node) bool { return n.Container != "" })
 }
 
 // Publish writes nodes.json, which is kept current from then on.
-func (c *Cluster) Publish() error { return c.list(true) }
+func (c *Cluster) Publish() error { return c.writeNodes(true) }
 
-func (c *Cluster) list(publish bool) error {
+func (c *Cluster) writeNodes(publish bool) error {
 	c.listMu.Lock()
 	defer c.listMu.Unlock()
 	if c.published = c.published || publish; !c.published {

@@ -131,7 +131,7 @@ func (c *Cluster) add(ctx context.Context, f grid.Fault) error {
 func Call(ctx context.Context, address string, k *keys.Keys, f *pb.Fault) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	caused, err := node.Ask(ctx, address, k, f, keys.LGM, keys.SiteManager, keys.Worker)
+	caused, err := node.Ask(ctx, address, k, f, Tiers()...)
 	if node.Unreachable(err) {
 		return false, k.Expired() // or else it has just been killed or stopped from outside
 	} else if err != nil {

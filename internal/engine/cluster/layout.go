@@ -10,18 +10,18 @@ import (
 	"github.com/gridrig/gridrig/internal/core/fault"
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/core/policy"
+	"github.com/gridrig/gridrig/internal/daemon/keys"
 	"github.com/gridrig/gridrig/internal/input/scenario"
 )
 
-// Role is the daemon that a process runs, and the name of its binary.
-type Role string
+// Role is the daemon that a process runs. It names its binary and its keys.
+type Role = keys.Role
 
 // The three daemons.
-const (
-	LGM         Role = "lgm"
-	SiteManager Role = "sitemanager"
-	Worker      Role = "worker"
-)
+const LGM, SiteManager, Worker = keys.LGM, keys.SiteManager, keys.Worker
+
+// Tiers lists the daemons, parents first.
+func Tiers() []Role { return []Role{LGM, SiteManager, Worker} }
 
 // Process is one daemon of a grid.
 type Process struct {

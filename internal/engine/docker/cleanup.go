@@ -43,7 +43,7 @@ type cleaner struct {
 }
 
 func startCleaner(ctx context.Context, program, dir string, r record) (*cleaner, error) {
-	if err := Sweep(ctx, dir); err != nil {
+	if err := RemoveLeftovers(ctx, dir); err != nil {
 		return nil, err
 	}
 	lock, err := os.OpenFile(filepath.Join(dir, RecordFile), os.O_CREATE|os.O_EXCL|os.O_RDWR, 0o640)
@@ -76,8 +76,8 @@ func CleanUpAfter(parentPipe io.Reader, dir string) error {
 	return removeRecorded(context.Background(), lock, dir)
 }
 
-// Sweep removes what a grid in dir left in Docker, if anything. It waits for whoever is doing so already.
-func Sweep(ctx context.Context, dir string) error {
+// RemoveLeftovers removes what a grid in dir left in Docker, if anything. It waits for whoever is doing so already.
+func RemoveLeftovers(ctx context.Context, dir string) error {
 	lock, err := os.OpenFile(filepath.Join(dir, RecordFile), os.O_RDWR, 0) // NFS gives an exclusive lock only to a writer
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -18,7 +18,6 @@ import (
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 
-	"github.com/gridrig/gridrig/internal/daemon/keys"
 	"github.com/gridrig/gridrig/internal/daemon/pace"
 	lgmclient "github.com/gridrig/gridrig/internal/engine/client"
 	"github.com/gridrig/gridrig/internal/engine/cluster"
@@ -62,7 +61,7 @@ func (c *compose) Launch(ctx context.Context, processes []*cluster.Process) erro
 	}
 	for _, p := range processes {
 		inst := c.add(c.file.Describe(p))
-		c.later(inst, func(ctx context.Context) error { return c.clone(ctx, inst) })
+		c.enqueue(inst, func(ctx context.Context) error { return c.clone(ctx, inst) })
 	}
 	return nil
 }
@@ -103,7 +102,7 @@ func (c *compose) up(ctx context.Context) error {
 		return err
 	}
 	c.watch()
-	for _, role := range []cluster.Role{cluster.LGM, cluster.SiteManager, cluster.Worker} {
+	for _, role := range cluster.Tiers() {
 		if err := each(tiers[role], func(inst *instance) error { return c.firstStart(ctx, inst) }); err != nil {
 			return err
 		}
@@ -112,7 +111,7 @@ func (c *compose) up(ctx context.Context) error {
 }
 
 func (c *compose) firstStart(ctx context.Context, inst *instance) error {
-	if err := c.giveKeys(ctx, inst.id, keys.Role(inst.Role)); err != nil {
+	if err := c.giveKeys(ctx, inst.id, inst.Role); err != nil {
 		return err
 	}
 	if err := c.start(ctx, inst); err != nil || inst.Role != cluster.LGM {
@@ -141,10 +140,10 @@ func (c *compose) start(ctx context.Context, inst *instance) error {
 	if err := c.reconnect(ctx, inst); err != nil {
 		return err
 	}
-	if err := only(c.api.ContainerStart(ctx, inst.id, client.ContainerStartOptions{})); err != nil {
+	if err := errorOf(c.api.ContainerStart(ctx, inst.id, client.ContainerStartOptions{})); err != nil {
 		return fmt.Errorf("starting %s: %w", inst.Name, err)
 	}
-	return only(c.inspect(ctx, inst))
+	return errorOf(c.inspect(ctx, inst))
 }
 
 // clone makes a new node's container like the first of its role. Compose would take seconds of a core from the run.
@@ -206,7 +205,7 @@ func (c *compose) handleEvent(e events.Message) {
 	unexpected := e.Action == events.ActionDie && !inst.stopping
 	inst.stopping = inst.stopping && e.Action != events.ActionStart
 	c.background(func(ctx context.Context) error {
-		if err := only(c.inspect(ctx, inst)); err != nil || !unexpected {
+		if err := errorOf(c.inspect(ctx, inst)); err != nil || !unexpected {
 			return err
 		}
 		failure := fmt.Errorf("%s ended (exit status %s)%s", inst.Name, e.Actor.Attributes["exitCode"], c.lastLogLine(ctx, inst))

@@ -20,7 +20,7 @@ func (c *compose) Observe(ctx context.Context, p *cluster.Process, believed faul
 	return believed, err
 }
 
-// Do returns once the fault has struck. Starting a container and clearing up after one
+// Do returns once the fault has taken effect. Starting a container and clearing up after one
 // take Docker far longer, and go on in the background, so that they hold up no other node's fault.
 func (c *compose) Do(ctx context.Context, p *cluster.Process, _ grid.Verb, action fault.Action, _ fault.State) (err error) {
 	c.mu.Lock()
@@ -28,15 +28,15 @@ func (c *compose) Do(ctx context.Context, p *cluster.Process, _ grid.Verb, actio
 	c.mu.Unlock()
 	switch action {
 	case fault.Boot:
-		c.later(inst, func(ctx context.Context) error { return c.start(ctx, inst) })
+		c.enqueue(inst, func(ctx context.Context) error { return c.start(ctx, inst) })
 	case fault.Terminate:
 		err = c.signal(ctx, inst, "KILL")
 	case fault.Drain:
 		err = c.signal(ctx, inst, "TERM")
 	case fault.Pause:
-		err = only(c.api.ContainerPause(ctx, inst.id, client.ContainerPauseOptions{}))
+		err = errorOf(c.api.ContainerPause(ctx, inst.id, client.ContainerPauseOptions{}))
 	case fault.Resume:
-		err = only(c.api.ContainerUnpause(ctx, inst.id, client.ContainerUnpauseOptions{}))
+		err = errorOf(c.api.ContainerUnpause(ctx, inst.id, client.ContainerUnpauseOptions{}))
 	case fault.Disconnect:
 		err = c.disconnect(ctx, inst)
 	case fault.Reconnect:
@@ -49,7 +49,7 @@ func (c *compose) Do(ctx context.Context, p *cluster.Process, _ grid.Verb, actio
 	return err
 }
 
-// await lets Docker finish with a process's container, and says how that leaves it.
+// await waits for the queued tasks of a process's container, and then inspects it.
 func (c *compose) await(ctx context.Context, p *cluster.Process) (*instance, condition, error) {
 	c.mu.Lock()
 	inst := c.byName[p.Name]
@@ -64,8 +64,8 @@ func (c *compose) await(ctx context.Context, p *cluster.Process) (*instance, con
 	return inst, now, err
 }
 
-// later does a task in the background, after those that the container already has.
-func (c *compose) later(inst *instance, task func(context.Context) error) {
+// enqueue does a task in the background, after those that the container already has.
+func (c *compose) enqueue(inst *instance, task func(context.Context) error) {
 	done := make(chan struct{})
 	c.mu.Lock()
 	before := inst.settled
@@ -87,8 +87,8 @@ func (c *compose) signal(ctx context.Context, inst *instance, signal string) err
 	default:
 	}
 	answer := make(chan error, 1)
-	c.later(inst, func(ctx context.Context) error {
-		answer <- only(c.api.ContainerKill(ctx, inst.id, client.ContainerKillOptions{Signal: signal}))
+	c.enqueue(inst, func(ctx context.Context) error {
+		answer <- errorOf(c.api.ContainerKill(ctx, inst.id, client.ContainerKillOptions{Signal: signal}))
 		return nil
 	})
 	select {
@@ -104,11 +104,11 @@ func (c *compose) signal(ctx context.Context, inst *instance, signal string) err
 // disconnect cuts an LGM off from its clients too, and first, so that the grid's traffic cannot take that route.
 func (c *compose) disconnect(ctx context.Context, inst *instance) error {
 	for _, name := range slices.Backward(c.networks(inst)) {
-		if err := only(c.api.NetworkDisconnect(ctx, name, client.NetworkDisconnectOptions{Container: inst.id})); err != nil {
+		if err := errorOf(c.api.NetworkDisconnect(ctx, name, client.NetworkDisconnectOptions{Container: inst.id})); err != nil {
 			return err
 		}
 	}
-	return only(c.inspect(ctx, inst))
+	return errorOf(c.inspect(ctx, inst))
 }
 
 func (c *compose) reconnect(ctx context.Context, inst *instance) error {
@@ -117,11 +117,11 @@ func (c *compose) reconnect(ctx context.Context, inst *instance) error {
 		return err
 	}
 	for _, name := range now.missing {
-		if err := only(c.api.NetworkConnect(ctx, name, client.NetworkConnectOptions{Container: inst.id, EndpointConfig: inst.endpoint()})); err != nil {
+		if err := errorOf(c.api.NetworkConnect(ctx, name, client.NetworkConnectOptions{Container: inst.id, EndpointConfig: inst.endpoint()})); err != nil {
 			return err
 		}
 	}
-	return only(c.inspect(ctx, inst))
+	return errorOf(c.inspect(ctx, inst))
 }
 
 func (c *compose) Ask(ctx context.Context, p *cluster.Process, f *pb.Fault) (bool, error) {

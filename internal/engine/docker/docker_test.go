@@ -244,7 +244,7 @@ func TestADamagedRecordRemovesNothing(t *testing.T) {
 	for text, want := range map[string]string{`{"format": 1, "project": "mine"}`: "damaged", `{"form`: "damaged", `{"format": 2}`: "later gridrig"} {
 		dir := t.TempDir()
 		check(t, os.WriteFile(filepath.Join(dir, RecordFile), []byte(text), 0o600))
-		if err := Sweep(t.Context(), dir); err == nil || !strings.Contains(err.Error(), want) {
+		if err := RemoveLeftovers(t.Context(), dir); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}

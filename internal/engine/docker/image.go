@@ -92,7 +92,7 @@ func archive(files ...file) (*bytes.Buffer, error) {
 			data, err = os.ReadFile(f.from)
 			header.Typeflag, header.Size = tar.TypeReg, int64(len(data))
 		}
-		if err := cmp.Or(err, out.WriteHeader(header), only(out.Write(data))); err != nil {
+		if err := cmp.Or(err, out.WriteHeader(header), errorOf(out.Write(data))); err != nil {
 			return nil, err
 		}
 	}

@@ -41,12 +41,12 @@ func (r *record) restoreJournals(ctx context.Context, api *client.Client, dir st
 // saveJournals stops the LGMs, and copies out what they kept.
 func (r *record) saveJournals(ctx context.Context, api *client.Client, dir string) error {
 	for volume, name := range r.Journals {
-		if err := only(api.VolumeInspect(ctx, volume, client.VolumeInspectOptions{})); errdefs.IsNotFound(err) {
+		if err := errorOf(api.VolumeInspect(ctx, volume, client.VolumeInspectOptions{})); errdefs.IsNotFound(err) {
 			continue
 		}
 		writers, err := api.ContainerList(ctx, client.ContainerListOptions{Filters: r.own().Add("volume", volume)})
 		if err := errors.Join(err, each(writers.Items, func(c container.Summary) error {
-			return only(api.ContainerStop(ctx, c.ID, client.ContainerStopOptions{Timeout: new(2)}))
+			return errorOf(api.ContainerStop(ctx, c.ID, client.ContainerStopOptions{Timeout: new(2)}))
 		})); err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func (r *record) withVolume(ctx context.Context, api *client.Client, volume stri
 	if err != nil {
 		return err
 	}
-	return errors.Join(do(made.ID), only(api.ContainerRemove(ctx, made.ID, client.ContainerRemoveOptions{})))
+	return errors.Join(do(made.ID), errorOf(api.ContainerRemove(ctx, made.ID, client.ContainerRemoveOptions{})))
 }
 
 func fetchJournal(ctx context.Context, api *client.Client, id, to string) error {

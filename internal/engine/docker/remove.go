@@ -87,27 +87,27 @@ func (r *record) removeFound(ctx context.Context, api *client.Client) (found int
 		services, err := api.ServiceList(ctx, client.ServiceListOptions{Filters: r.own()})
 		note(len(services.Items), err)
 		for _, s := range services.Items {
-			note(0, only(api.ServiceRemove(ctx, s.ID, client.ServiceRemoveOptions{})))
+			note(0, errorOf(api.ServiceRemove(ctx, s.ID, client.ServiceRemoveOptions{})))
 		}
 		secrets, err := api.SecretList(ctx, client.SecretListOptions{Filters: r.own()})
 		note(len(secrets.Items), err)
 		for _, s := range secrets.Items {
-			note(0, only(api.SecretRemove(ctx, s.ID, client.SecretRemoveOptions{})))
+			note(0, errorOf(api.SecretRemove(ctx, s.ID, client.SecretRemoveOptions{})))
 		}
 	}
 	containers, err := api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: r.own()})
 	note(len(containers.Items), err, each(containers.Items, func(c container.Summary) error {
-		return only(api.ContainerRemove(ctx, c.ID, client.ContainerRemoveOptions{Force: true}))
+		return errorOf(api.ContainerRemove(ctx, c.ID, client.ContainerRemoveOptions{Force: true}))
 	}))
 	networks, err := api.NetworkList(ctx, client.NetworkListOptions{Filters: r.own()})
 	note(len(networks.Items), err)
 	for _, n := range networks.Items {
-		note(0, r.disconnectOthers(ctx, api, n.Name), only(api.NetworkRemove(ctx, n.ID, client.NetworkRemoveOptions{})))
+		note(0, r.disconnectOthers(ctx, api, n.Name), errorOf(api.NetworkRemove(ctx, n.ID, client.NetworkRemoveOptions{})))
 	}
 	volumes, err := api.VolumeList(ctx, client.VolumeListOptions{Filters: r.own()})
 	note(len(volumes.Items), err)
 	for _, v := range volumes.Items {
-		note(0, only(api.VolumeRemove(ctx, v.Name, client.VolumeRemoveOptions{})))
+		note(0, errorOf(api.VolumeRemove(ctx, v.Name, client.VolumeRemoveOptions{})))
 	}
 	return found, errors.Join(failures...)
 }
@@ -119,7 +119,7 @@ func (r *record) disconnectOthers(ctx context.Context, api *client.Client, netwo
 		if c.Labels[r.label()] == r.Project {
 			return nil
 		}
-		return only(api.NetworkDisconnect(ctx, network, client.NetworkDisconnectOptions{Container: c.ID}))
+		return errorOf(api.NetworkDisconnect(ctx, network, client.NetworkDisconnectOptions{Container: c.ID}))
 	}))
 }
 
@@ -165,5 +165,5 @@ func each[T any](items []T, do func(T) error) error {
 	return group.Wait()
 }
 
-// only drops the empty result that most of the API's calls return.
-func only[T any](_ T, err error) error { return err }
+// errorOf drops the empty result that most of the API's calls return.
+func errorOf[T any](_ T, err error) error { return err }

@@ -81,7 +81,7 @@ func newRig(t *testing.T, scenario string) *rig {
 	check(t, os.WriteFile(r.path("grid.yaml"), []byte(scenario), 0o600))
 	t.Cleanup(func() {
 		_ = r.command(r.program, "down", "out").Run() // only a test that failed leaves a grid up
-		check(t, Sweep(context.Background(), r.path("out")))
+		check(t, RemoveLeftovers(context.Background(), r.path("out")))
 	})
 	return r
 }

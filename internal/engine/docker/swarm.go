@@ -37,9 +37,9 @@ type swarmEngine struct {
 // deployment is a process's service, over all its tasks.
 type deployment struct {
 	member
-	boot         uint64 // the service's ForceUpdate, which tells its present task from old ones
-	ended, again bool   // its task has ended; is to be replaced once it has
-	obstacle     string // why Swarm has not placed it
+	boot           uint64 // the service's ForceUpdate, which tells its present task from old ones
+	ended, restart bool   // its task has ended; is to be replaced once it has
+	pendingReason  string // why Swarm has not placed it
 }
 
 // Swarm is the Maker of the engine that runs a grid as a stack on the swarm that
@@ -57,14 +57,14 @@ func Swarm(image string) cluster.Maker {
 			return nil, err
 		}
 		s := &swarmEngine{project: p, byName: map[string]*deployment{}}
-		if err := s.survey(p.life); err != nil {
+		if err := s.findHosts(p.life); err != nil {
 			return nil, errors.Join(err, p.Close())
 		}
 		return s, nil
 	}
 }
 
-func (s *swarmEngine) survey(ctx context.Context) error {
+func (s *swarmEngine) findHosts(ctx context.Context) error {
 	about, err := s.api.Info(ctx, client.InfoOptions{})
 	if err != nil {
 		return err
@@ -194,15 +194,15 @@ func (s *swarmEngine) awaitTasks(ctx context.Context) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, p := range s.byName {
-			if p.obstacle != "" && time.Since(began) > maxBlocked {
-				return false, fmt.Errorf("the swarm has no place for %s: %s", p.Name, p.obstacle)
+			if p.pendingReason != "" && time.Since(began) > maxBlocked {
+				return false, fmt.Errorf("the swarm has no place for %s: %s", p.Name, p.pendingReason)
 			}
 		}
 		return !slices.ContainsFunc(s.members, func(m *member) bool { return m.node == nil }), nil
 	})
 }
 
-// watch asks, since Docker has no events for tasks on other hosts.
+// watch polls, since Docker has no events for tasks on other hosts.
 func (s *swarmEngine) watch(ctx context.Context) error {
 	for pace.Sleep(ctx, 500*time.Millisecond) {
 		if err := s.inspect(ctx); err != nil && ctx.Err() == nil {
@@ -227,7 +227,7 @@ func (s *swarmEngine) inspect(ctx context.Context) error {
 		if i := slices.IndexFunc(tasks.Items, func(t swarm.Task) bool { return t.ServiceID == p.id && t.Spec.ForceUpdate == p.boot }); i >= 0 {
 			s.note(p, &tasks.Items[i])
 		}
-		if p.ended && p.again {
+		if p.ended && p.restart {
 			due = append(due, p)
 		}
 	}
@@ -240,10 +240,10 @@ func (s *swarmEngine) inspect(ctx context.Context) error {
 
 // note is called with the lock held.
 func (s *swarmEngine) note(p *deployment, task *swarm.Task) {
-	p.node, p.obstacle = nil, ""
+	p.node, p.pendingReason = nil, ""
 	switch status := task.Status; status.State {
 	case swarm.TaskStatePending:
-		p.obstacle = status.Err
+		p.pendingReason = status.Err
 	case swarm.TaskStateRunning:
 		var ip netip.Addr
 		for _, a := range task.NetworksAttachments {
@@ -273,11 +273,11 @@ func (s *swarmEngine) replace(ctx context.Context, p *deployment) error {
 	task.ForceUpdate++
 	// A site manager that returns takes any LGM that is up.
 	task.ContainerSpec.Args = slices.DeleteFunc(task.ContainerSpec.Args, func(arg string) bool { return strings.HasPrefix(arg, stack.HomeWait) })
-	if err := only(s.api.ServiceUpdate(ctx, p.id, client.ServiceUpdateOptions{Version: found.Service.Version, Spec: spec})); err != nil {
+	if err := errorOf(s.api.ServiceUpdate(ctx, p.id, client.ServiceUpdateOptions{Version: found.Service.Version, Spec: spec})); err != nil {
 		return fmt.Errorf("starting %s: %w", p.Name, err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p.boot, p.ended, p.stopping, p.again = task.ForceUpdate, false, false, false
+	p.boot, p.ended, p.stopping, p.restart = task.ForceUpdate, false, false, false
 	return nil
 }

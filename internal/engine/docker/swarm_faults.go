@@ -37,7 +37,7 @@ func (s *swarmEngine) Observe(_ context.Context, process *cluster.Process, belie
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p := s.byName[process.Name]
-	believed.Down = believed.Down || p.ended && !p.again
+	believed.Down = believed.Down || p.ended && !p.restart
 	return believed, nil
 }
 
@@ -47,7 +47,7 @@ func (s *swarmEngine) Do(ctx context.Context, process *cluster.Process, verb gri
 	s.mu.Lock()
 	p := s.byName[process.Name]
 	if ends := action == fault.Terminate || action == fault.Drain; ends || action == fault.Boot {
-		p.stopping, p.again = p.stopping || ends, !ends
+		p.stopping, p.restart = p.stopping || ends, !ends
 	}
 	s.mu.Unlock()
 	s.inspecting.Unlock()
@@ -62,7 +62,7 @@ func (s *swarmEngine) Do(ctx context.Context, process *cluster.Process, verb gri
 	case action == fault.Pause || action == fault.Resume:
 		f.Node = p.Name // the PE stands still, as one that shares its worker does
 	}
-	return only(s.Ask(ctx, process, f))
+	return errorOf(s.Ask(ctx, process, f))
 }
 
 func (s *swarmEngine) Ask(_ context.Context, process *cluster.Process, f *pb.Fault) (bool, error) {

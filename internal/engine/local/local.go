@@ -80,7 +80,7 @@ func (l *engine) Launch(ctx context.Context, processes []*cluster.Process) error
 	}
 	l.mu.Unlock()
 
-	for _, role := range []cluster.Role{cluster.LGM, cluster.SiteManager, cluster.Worker} {
+	for _, role := range cluster.Tiers() {
 		var starting errgroup.Group
 		starting.SetLimit(2 * host.Cores())
 		if role == cluster.LGM {
@@ -160,7 +160,6 @@ func (l *engine) args(s *process) []string {
 		args.Add("supervisor", l.options.Supervisor, "")
 	case cluster.Worker:
 		args.Add("burn", units.FormatNumber(l.burn), "")
-	case cluster.SiteManager:
 	}
 	return slices.Concat([]string{string(s.Role), "--tethered"}, args)
 }
@@ -297,7 +296,7 @@ func (l *engine) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.closed = true
-	for _, role := range []cluster.Role{cluster.Worker, cluster.SiteManager, cluster.LGM} {
+	for _, role := range slices.Backward(cluster.Tiers()) {
 		var children []*child
 		for _, s := range l.all {
 			if s.Role == role && s.child != nil {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/gridrig/gridrig/internal/base/units"
 	"github.com/gridrig/gridrig/internal/core/grid"
-	"github.com/gridrig/gridrig/internal/daemon/keys"
 	"github.com/gridrig/gridrig/internal/daemon/stream"
 	"github.com/gridrig/gridrig/internal/engine/cluster"
 )
@@ -207,8 +206,8 @@ func (f *File) Write(w io.Writer) error {
 		"scalar": scalar,
 		"list":   list,
 		"port":   Port,
-		"roles":  func() []cluster.Role { return []cluster.Role{cluster.LGM, cluster.SiteManager, cluster.Worker} },
-		"keys":   func(role cluster.Role, dir string) string { return keys.Role(role).File(dir) },
+		"roles":  cluster.Tiers,
+		"keys":   cluster.Role.File,
 		"portOf": func(address string) string { return address[strings.LastIndexByte(address, ':')+1:] },
 	}).ParseFS(templates, "*.tmpl")
 	if err != nil {

@@ -94,7 +94,7 @@ func Down(ctx context.Context, dir string) (bool, error) {
 	const stopTimeout = time.Minute // enough to remove containers
 	s, pid, err := readState(dir)
 	if _, none := os.Stat(filepath.Join(dir, docker.RecordFile)); none == nil && errors.Is(err, fs.ErrNotExist) {
-		return false, docker.Sweep(ctx, dir) // the containers of a run
+		return false, docker.RemoveLeftovers(ctx, dir) // the containers of a run
 	}
 	wasUp := pid != 0
 	if wasUp {
@@ -112,7 +112,7 @@ func Down(ctx context.Context, dir string) (bool, error) {
 	if info, err := os.Lstat(s.Socket); err == nil && info.Mode().Type() == fs.ModeSocket {
 		_, _ = os.Remove(s.Socket), os.Remove(filepath.Dir(s.Socket)) // left by a crash, and harmless
 	}
-	return wasUp, errors.Join(docker.Sweep(ctx, dir), os.RemoveAll(filepath.Join(dir, cluster.NodesFile)))
+	return wasUp, errors.Join(docker.RemoveLeftovers(ctx, dir), os.RemoveAll(filepath.Join(dir, cluster.NodesFile)))
 }
 
 func running(dir string) (state, error) {

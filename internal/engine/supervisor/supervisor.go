@@ -35,6 +35,9 @@ func Serve(ctx context.Context, layout *cluster.Layout, engine cluster.Maker, op
 	}
 	defer os.RemoveAll(private) //nolint:errcheck // an empty folder at worst
 	options.Supervisor = filepath.Join(private, "control")
+	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
+		return err
+	}
 	release, err := lockDir(options.Dir, options.Supervisor)
 	if err != nil {
 		return err
@@ -60,7 +63,7 @@ func Serve(ctx context.Context, layout *cluster.Layout, engine cluster.Maker, op
 	ctx, cancel := context.WithCancel(ctx)
 	recorder := &recorder{life: ctx, record: record, lgms: c.LGMs, root: options.Dir, state: idle}
 	pb.RegisterRecorderServer(server, recorder)
-	pb.RegisterControlServer(server, node.Control(control{c, options.Warn}.cause).Service())
+	pb.RegisterControlServer(server, control{cluster: c, log: options.Warn})
 	go server.Serve(socket)                                                 //nolint:errcheck // it ends only when stopped
 	tunnels, closeTunnels := context.WithCancel(context.WithoutCancel(ctx)) // they outlast the last recording
 	if c.InContainers() {
@@ -89,12 +92,14 @@ func socketRoot() string {
 	return "/tmp"
 }
 
+// control causes the faults that the supervisor is asked for.
 type control struct {
+	pb.UnimplementedControlServer
 	cluster *cluster.Cluster
 	log     func(string)
 }
 
-func (c control) cause(ctx context.Context, request *pb.Fault) (*pb.Caused, error) {
+func (c control) Cause(ctx context.Context, request *pb.Fault) (*pb.Caused, error) {
 	if names := c.cluster.Match(request.Node); request.Verb == node.Check && len(names) > 0 {
 		return &pb.Caused{Nodes: names}, nil
 	}
@@ -131,8 +136,8 @@ func (c control) expand(f grid.Fault) ([]grid.Fault, error) {
 	}
 	var faults []grid.Fault
 	for _, name := range c.cluster.Match(f.Node) {
+		f.Node = name
 		faults = append(faults, f)
-		faults[len(faults)-1].Node = name
 	}
 	return faults, nil
 }
