@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -44,28 +43,20 @@ func (f *runFlags) watch(cmd *cobra.Command, address string) error {
 		return exit.Input(err)
 	}
 	f.Dir = cmp.Or(f.Dir, defaultResultDir(sc.Name))
-	dir, err := filepath.Abs(f.Dir)
-	if err != nil {
+	if err := supervisor.PrepareDir(f.Dir); err != nil {
 		return err
 	}
-	if err := supervisor.PrepareDir(dir); err != nil {
-		return err
-	}
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 { // an earlier grid's folder, whose results must stay
+	options := cluster.Options{Dir: f.Dir, HTTP: address, Warn: func(line string) { fmt.Fprintln(cmd.ErrOrStderr(), line) }}
+	if entries, _ := os.ReadDir(f.Dir); len(entries) > 0 { // an earlier grid's folder, whose results must stay
 		f.Dir = supervisor.RecordingDir(f.Dir, time.Now())
 	}
-	options := cluster.Options{Dir: dir, HTTP: address, Warn: func(line string) { fmt.Fprintln(cmd.ErrOrStderr(), line) }}
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	return supervisor.Serve(ctx, experiment.Layout(sc, w), engine, options, recordForPage, func(c *cluster.Cluster) error {
-		running, err := experiment.Describe(ctx, c.LGMs)
-		if err != nil {
-			return err
-		}
 		nodes := c.Nodes()
 		page := "http://" + nodes[slices.IndexFunc(nodes, func(n cluster.Node) bool { return n.Role == cluster.LGM })].HTTP + "/"
 		var loadErr error
-		err = f.record(ctx, cmd, running, experiment.RecordOptions{Started: func() {
+		err := f.record(ctx, cmd, c.LGMs, experiment.RecordOptions{Started: func() {
 			if loadErr = startLoad(ctx, page, load); loadErr != nil {
 				stop()
 				return

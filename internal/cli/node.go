@@ -53,7 +53,7 @@ func (f *targetFlags) cause(cmd *cobra.Command, fault grid.Fault) (_ []string, e
 		if _, err := supervisor.Nodes(f.dir); err != nil {
 			return nil, fmt.Errorf("%w; for any other grid, give --lgm", err)
 		}
-		if lgms = f.witness(cmd.Context(), fault); lgms == nil {
+		if lgms = f.forwardingLGM(cmd.Context(), fault); lgms == nil {
 			return supervisor.Cause(cmd.Context(), f.dir, fault)
 		}
 	} else if lgms, err = (&targetFlags{keyFlags: f.keyFlags, lgms: f.lgms}).dial(); err != nil {
@@ -63,9 +63,9 @@ func (f *targetFlags) cause(cmd *cobra.Command, fault grid.Fault) (_ []string, e
 	return caused.GetNodes(), err
 }
 
-// witness finds an LGM of the folder's grid to pass on a fault that no manager would notice. A recording
+// forwardingLGM finds an LGM of the folder's grid to pass on a fault that no manager would notice. A recording
 // and the page hear of such a fault in no other way. It returns nil for other faults, and if no LGM can.
-func (f *targetFlags) witness(ctx context.Context, fault grid.Fault) []*client.LGM {
+func (f *targetFlags) forwardingLGM(ctx context.Context, fault grid.Fault) []*client.LGM {
 	if !slices.Contains([]grid.Verb{grid.Degrade, grid.Heal, grid.Slow}, fault.Do) {
 		return nil
 	}

@@ -51,7 +51,7 @@ of the same jobs and faults, for sim, sweep and run. If the recorder is killed,
 			if err := outfile.PrepareDir(output.Dir); err != nil {
 				return err
 			}
-			return output.record(cmd.Context(), cmd, running, experiment.RecordOptions{
+			return output.record(cmd.Context(), cmd, running.LGMs, experiment.RecordOptions{
 				For: time.Duration(seconds * float64(time.Second)), Progress: cmd.ErrOrStderr(),
 				Started: func() {
 					fmt.Fprintf(cmd.ErrOrStderr(), "Recording to %s; Ctrl-C stops and writes the report\n", output.Dir)
@@ -68,9 +68,9 @@ of the same jobs and faults, for sim, sweep and run. If the recorder is killed,
 }
 
 // record records a grid until ctx ends, and shows the results. Jobs that are still open then are other people's, and no error.
-func (f *outputFlags) record(ctx context.Context, cmd *cobra.Command, running *experiment.Running, options experiment.RecordOptions) error {
+func (f *outputFlags) record(ctx context.Context, cmd *cobra.Command, lgms []*client.LGM, options experiment.RecordOptions) error {
 	options.Dir = f.Dir
-	summary, err := experiment.Record(ctx, running, options)
+	summary, err := experiment.Record(ctx, lgms, options)
 	if summary == nil {
 		return err
 	}
@@ -79,11 +79,7 @@ func (f *outputFlags) record(ctx context.Context, cmd *cobra.Command, running *e
 
 // recordForPage is a supervisor.RecordFunc.
 func recordForPage(ctx context.Context, lgms []*client.LGM, dir string, started func()) error {
-	running, err := experiment.Describe(ctx, lgms)
-	if err != nil {
-		return err
-	}
-	summary, err := experiment.Record(ctx, running, experiment.RecordOptions{Dir: dir, Started: started}) // the folder is named by the time, so it is new
+	summary, err := experiment.Record(ctx, lgms, experiment.RecordOptions{Dir: dir, Started: started}) // the folder is named by the time, so it is new
 	if summary == nil {
 		return err
 	}

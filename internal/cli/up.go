@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -92,9 +91,6 @@ func (f *upFlags) supervise(ctx context.Context, sc *scenario.Scenario, log io.W
 	}
 	sc, w, err := experiment.Prepare(ctx, sc)
 	if err != nil {
-		return err
-	}
-	if f.options.Dir, err = filepath.Abs(f.options.Dir); err != nil {
 		return err
 	}
 	f.options.Warn = func(line string) { fmt.Fprintln(log, time.Now().Format(time.RFC3339Nano), line) }

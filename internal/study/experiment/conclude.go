@@ -104,7 +104,7 @@ func writeObserved(dir string, sc *scenario.Scenario, w *workload.Workload, s *r
 		cut.Workload.Trace = new(*sc.Workload.Trace)
 		cut.Workload.Trace.Path = result.JobsFile
 	}
-	if s.Jobs.Submitted > 0 && sc.Workload.Trace == nil && sc.Workload.ETC == nil && goesOn(sc, w, s.Jobs.Submitted) {
+	if s.Jobs.Submitted > 0 && sc.Workload.Trace == nil && sc.Workload.ETC == nil && hasMoreJobs(sc, w, s.Jobs.Submitted) {
 		cut.Workload.Users = slices.Clone(sc.Workload.Users)
 		for i := range cut.Workload.Users {
 			u := &cut.Workload.Users[i]
@@ -131,8 +131,8 @@ func workflowsAmong(sc *scenario.Scenario, w *workload.Workload, jobs int64, use
 	return n
 }
 
-// goesOn reports whether a workload has more than so many jobs.
-func goesOn(sc *scenario.Scenario, w *workload.Workload, jobs int64) bool {
+// hasMoreJobs reports whether a workload has more than so many jobs.
+func hasMoreJobs(sc *scenario.Scenario, w *workload.Workload, jobs int64) bool {
 	var a workload.Arrival
 	for stream := w.Stream(sc.Seed); jobs >= 0 && stream.Next(&a); {
 		jobs--
@@ -213,8 +213,7 @@ func (t *twins) Unfinished(by float64) (int64, error) {
 func (t *twins) simulate(sc *scenario.Scenario, redraw uint64, c *count) error {
 	c.warmup = t.run.Workload.Warmup
 	own := ownPolicy{progress: io.Discard}
-	defer own.client.Close()
-	_, err := sim.Run(t.ctx, sc, t.run.Workload, c, own.serve(t.ctx, sim.Options{Jobs: t.run.Summary.Jobs.Submitted, Redraw: redraw}))
+	_, err := own.simulate(t.ctx, sc, t.run.Workload, c, sim.Options{Jobs: t.run.Summary.Jobs.Submitted, Redraw: redraw})
 	return err
 }
 

@@ -24,7 +24,7 @@ type Options struct {
 }
 
 // begin does what comes before any run: it prepares the scenario, refuses a workload that does not
-// fit and a policy that does not listen, and tells the user what is amiss.
+// fit and a policy that does not listen, and prints warnings and notes.
 func (o *Options) begin(ctx context.Context, given *scenario.Scenario, fits func(*workload.Workload) error) (result.Setup, error) {
 	o.Progress = cmp.Or(o.Progress, io.Discard)
 	sc, w, err := Prepare(ctx, given)

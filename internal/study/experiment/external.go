@@ -11,6 +11,7 @@ import (
 	"github.com/gridrig/gridrig/internal/core/policy/remote"
 	"github.com/gridrig/gridrig/internal/daemon/external"
 	"github.com/gridrig/gridrig/internal/input/scenario"
+	"github.com/gridrig/gridrig/internal/input/workload"
 	"github.com/gridrig/gridrig/internal/model/sim"
 )
 
@@ -36,13 +37,14 @@ type ownPolicy struct {
 	notes    []string
 }
 
-// serve gives a simulation its ways to ask.
-func (o *ownPolicy) serve(ctx context.Context, options sim.Options) sim.Options {
+// simulate is sim.Run with the means to call an external policy.
+func (o *ownPolicy) simulate(ctx context.Context, sc *scenario.Scenario, w *workload.Workload, recorder sim.Recorder, options sim.Options) (early string, _ error) {
+	defer o.client.Close()
 	options.External = func(manager string, ask *dispatch.Ask) (policy.Plan, string) { return o.place(ctx, manager, ask) }
 	options.Consult = func(manager string, q *dispatch.Consult) (remote.Answer, error) {
 		return o.client.Stream(manager, q).Consult(q)
 	}
-	return options
+	return sim.Run(ctx, sc, w, recorder, options)
 }
 
 func (o *ownPolicy) place(ctx context.Context, manager string, ask *dispatch.Ask) (policy.Plan, string) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gridrig/gridrig/internal/base/figure"
 	"github.com/gridrig/gridrig/internal/base/outfile"
+	"github.com/gridrig/gridrig/internal/engine/client"
 	"github.com/gridrig/gridrig/internal/input/scenario"
 	"github.com/gridrig/gridrig/internal/input/workload"
 	"github.com/gridrig/gridrig/internal/output/result"
@@ -32,18 +33,18 @@ type RecordOptions struct {
 }
 
 type recordedRun struct {
-	*Running
+	Running
 	RecordOptions
 	judged
 }
 
 // Record follows a grid that is up, offers no load, and writes a result folder. A
 // recording that fails once it has started returns its summary and the error.
-func Record(ctx context.Context, running *Running, options RecordOptions) (*result.Summary, error) {
-	r := &recordedRun{Running: running, RecordOptions: options, judged: judged{display: newDisplay(cmp.Or(options.Progress, io.Discard), -1)}}
+func Record(ctx context.Context, lgms []*client.LGM, options RecordOptions) (*result.Summary, error) {
+	r := &recordedRun{Running: Running{LGMs: lgms}, RecordOptions: options, judged: judged{display: newDisplay(cmp.Or(options.Progress, io.Discard), -1)}}
 	after := context.WithoutCancel(ctx)
 	outcome, err := recording.Follow(ctx, recording.Options{
-		LGMs: running.LGMs, States: running.States, For: options.For, Progress: r.display.progress,
+		LGMs: lgms, For: options.For, Progress: r.display.progress,
 		Begin: func(states []*pb.GridState) (driver.Sink, error) { return &r.judged, r.begin(after, states) },
 	})
 	r.display.flush()
@@ -65,7 +66,7 @@ func Record(ctx context.Context, running *Running, options RecordOptions) (*resu
 		return nil, errors.Join(err, closeErr)
 	}
 	err = errors.Join(err, r.conclude(after, summary))
-	printNotes(cmp.Or(options.Progress, io.Discard), summary.Notes)
+	printNotes(r.display.to, summary.Notes)
 	return summary, err
 }
 

@@ -45,19 +45,6 @@ func Connect(ctx context.Context, addresses []string, k *keys.Keys) (*Running, e
 	return r, nil
 }
 
-// Describe is Connect for LGMs that the caller has dialled.
-func Describe(ctx context.Context, lgms []*client.LGM) (*Running, error) {
-	r := &Running{LGMs: lgms}
-	for _, lgm := range lgms {
-		state, err := lgm.Describe(ctx)
-		if err != nil {
-			return nil, err
-		}
-		r.States = append(r.States, state)
-	}
-	return r, nil
-}
-
 // AwaitGrid is Connect for a grid that may still be starting. It returns once the grid
 // has PEs, and its capacity has not changed for two seconds.
 func AwaitGrid(ctx context.Context, addresses []string, k *keys.Keys, progress io.Writer) (*Running, error) {

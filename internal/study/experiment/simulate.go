@@ -43,11 +43,8 @@ func FitsTwin(w *workload.Workload) error {
 	return nil
 }
 
-// Twin simulates the first jobs arrivals of a real run's workload, or all of them if jobs is 0.
+// Twin simulates the first jobs arrivals of a workload, or all of them if jobs is 0.
 func Twin(ctx context.Context, sc *scenario.Scenario, w *workload.Workload, jobs int64) (*result.Twin, error) {
-	if jobs <= 0 && w.Jobs < 0 {
-		return nil, errors.New("the twin of an endless run needs a count of jobs")
-	}
 	summary, err := simulate(ctx, result.Setup{Scenario: sc, Workload: w}, jobs, io.Discard)
 	if err != nil {
 		return nil, err
@@ -70,15 +67,14 @@ func simulate(ctx context.Context, setup result.Setup, jobs int64, progress io.W
 	defer recorder.Discard()
 
 	own := ownPolicy{progress: progress}
-	defer own.client.Close()
 	show, hide := simulationBar(progress, setup.Workload.Jobs)
-	early, err := sim.Run(ctx, setup.Scenario, setup.Workload, printing{recorder, progress}, own.serve(ctx, sim.Options{
+	early, err := own.simulate(ctx, setup.Scenario, setup.Workload, printing{recorder, progress}, sim.Options{
 		Jobs: jobs,
 		Check: func(ended int64) error {
 			show(ended)
 			return recorder.Flush()
 		},
-	}))
+	})
 	hide()
 	if err != nil {
 		return nil, err

@@ -52,7 +52,7 @@ type Scenario struct {
 
 func describeGrid(name string, sc *scenario.Scenario) *Grid {
 	sites := sc.Grid.Sites()
-	g := &Grid{Name: name, MinMIPS: math.Inf(1), PEsPerWorker: simgrid.SuggestPEsPerWorker(sites), scenario: sc}
+	g := &Grid{Name: name, MIPS: sc.Grid.MIPS(), MinMIPS: math.Inf(1), PEsPerWorker: simgrid.SuggestPEsPerWorker(sites), scenario: sc}
 	g.Workers = simgrid.Workers(sites, g.PEsPerWorker)
 	for _, s := range sites {
 		site := Site{Name: s.Name, PEs: len(s.PEs), Link: s.Link}
@@ -62,7 +62,6 @@ func describeGrid(name string, sc *scenario.Scenario) *Grid {
 		}
 		g.PEs, g.Sites = g.PEs+site.PEs, append(g.Sites, site)
 	}
-	g.MIPS, g.MinMIPS = sc.Grid.MIPS(), min(g.MinMIPS, g.MaxMIPS)
 	return g
 }
 
@@ -97,7 +96,7 @@ func (r *Report) readScenario(o Options) error {
 	if w.Jobs >= 0 {
 		r.Scenario.Span = w.Span
 	}
-	if w.Offered > 0 && r.Grid.MIPS > 0 {
+	if w.Offered > 0 {
 		r.Load = new(w.Offered / r.Grid.MIPS)
 	}
 	if warning := theory.Solve(sc, w).Warning; warning != "" {

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 
 	"github.com/gridrig/gridrig/internal/input/trace"
@@ -35,9 +34,6 @@ type Log struct {
 func (r *Report) readLog(o Options) (err error) {
 	if r.Grid, err = otherGrid(o.Grid); err != nil {
 		return err
-	}
-	if r.Grid.PEs == 0 {
-		return fmt.Errorf("%s starts with no PE to put a load on", o.Grid)
 	}
 	o.Trace.ReferenceMIPS = cmp.Or(o.Trace.ReferenceMIPS, r.Grid.MIPS/float64(r.Grid.PEs))
 	log, err := trace.Read(r.File, o.Trace)

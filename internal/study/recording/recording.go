@@ -20,9 +20,8 @@ const AfterStop = 10 * time.Second
 
 // Options describe one recording.
 type Options struct {
-	LGMs   []*client.LGM
-	States []*pb.GridState // of each, from a little earlier
-	For    time.Duration   // 0 for as long as the context lasts
+	LGMs []*client.LGM
+	For  time.Duration // 0 for as long as the context lasts
 
 	// Begin is given each LGM's state at the start. No job is missed while it runs.
 	Begin func([]*pb.GridState) (driver.Sink, error)
@@ -52,7 +51,14 @@ type follower struct {
 
 // Follow records until ctx ends or Options.For has passed. Neither is an error.
 func Follow(ctx context.Context, options Options) (Outcome, error) {
-	f := &follower{Options: options, clock: pace.NewClock(options.States[0].Speedup), updates: make(chan update, 64), failed: make(chan error, len(options.LGMs))}
+	states := make([]*pb.GridState, len(options.LGMs))
+	for i, lgm := range options.LGMs {
+		var err error
+		if states[i], err = lgm.Describe(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
+	f := &follower{Options: options, clock: pace.NewClock(states[0].Speedup), updates: make(chan update, 64), failed: make(chan error, len(options.LGMs))}
 	// The streams outlast ctx, to collect what is under way.
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var watchers sync.WaitGroup
@@ -60,7 +66,7 @@ func Follow(ctx context.Context, options Options) (Outcome, error) {
 	defer cancel()
 	for i, lgm := range f.LGMs {
 		watchers.Go(func() {
-			f.failed <- lgm.Watch(life, f.States[i], &f.clock, func(u *client.Update) {
+			f.failed <- lgm.Watch(life, states[i], &f.clock, func(u *client.Update) {
 				select {
 				case f.updates <- update{i, u}:
 				case <-life.Done():

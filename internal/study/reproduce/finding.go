@@ -128,7 +128,7 @@ func (st *studyRun) onRealProcesses(id string, r *sweep.Results, m result.Measur
 		return
 	}
 	var checks []Check
-	for name, c := range r.RealCells() {
+	for name, c := range r.RealCells {
 		gap := exactly(c.Estimate(m).Mean/c.Twins().Estimate(m).Mean - 1)
 		check := share(name, stats.Interval{Mean: gap.Mean, Half: math.NaN()}, between(gap, -realGap, realGap))
 		if c.Distorted() > 0 {

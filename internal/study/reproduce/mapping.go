@@ -1,9 +1,9 @@
 package reproduce
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"path/filepath"
 	"runtime"
@@ -181,16 +181,13 @@ func (st *studyRun) lobaGains(all []mapped) {
 // uncertainty carries schedules of a class's first matrix out, with times that differ from the plan's.
 func (st *studyRun) uncertainty(ctx context.Context, c class, makespan float64) error {
 	const realSeconds = 3
-	var matrix bytes.Buffer
-	if err := etcmatrix.Write(&matrix, c.matrices[0]); err != nil {
+	if err := outfile.Stream(filepath.Join(st.Dir, "batch.etc"), func(w io.Writer) error { return etcmatrix.Write(w, c.matrices[0]) }); err != nil {
 		return err
 	}
 	source := []sweep.Source{{Path: filepath.Join(st.Dir, "batch.yaml")}}
 	text := fmt.Sprintf("# A matrix of the class %s.\nformat: 1\nworkload: {etc: batch.etc}\npolicy: loba-min-min-spa\nemulation: {speedup: %.3g}\n", c.name, min(max(makespan/realSeconds, 1), 1e9))
-	for path, data := range map[string][]byte{filepath.Join(st.Dir, "batch.etc"): matrix.Bytes(), source[0].Path: []byte(text)} {
-		if err := outfile.Write(path, data); err != nil {
-			return err
-		}
+	if err := outfile.Write(source[0].Path, []byte(text)); err != nil {
+		return err
 	}
 	ks := []string{"0", "0.25", "0.5", "1"}
 	r, err := st.sweep(ctx, "mapping-uncertainty", sweep.Spec{

@@ -3,6 +3,7 @@
 package reproduce
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/gridrig/gridrig/internal/base/outfile"
 	"github.com/gridrig/gridrig/internal/base/version"
 	"github.com/gridrig/gridrig/internal/output/chart"
+	"github.com/gridrig/gridrig/internal/output/report"
 	"github.com/gridrig/gridrig/internal/output/result"
 	"github.com/gridrig/gridrig/internal/study/sweep"
 )
@@ -48,7 +50,7 @@ type Paper struct {
 	Findings []Finding `json:"findings"`
 	Sweeps   []Sweep   `json:"sweeps"`
 
-	illustrations []illustration
+	illustrations []func(*report.Page) // each adds a chart or a table
 }
 
 // Sweep is runs that findings rest on.
@@ -57,13 +59,6 @@ type Sweep struct {
 	Command string `json:"command"`
 
 	wrapped string
-}
-
-// illustration is a chart or a table of the report.
-type illustration struct {
-	file, caption string
-	chart         chart.Chart
-	table         result.Table
 }
 
 // studyRun is a study being made.
@@ -93,9 +88,7 @@ func Run(ctx context.Context, options Options) (*Study, error) {
 		{"Batch mapping", func(ctx context.Context) error { return st.mapping(ctx, classes) }},
 	}
 	for i, paper := range papers {
-		if st.Progress != nil {
-			fmt.Fprintf(st.Progress, "paper %d of %d: %s\n", i+1, len(papers), paper.name)
-		}
+		fmt.Fprintf(cmp.Or(st.Progress, io.Discard), "paper %d of %d: %s\n", i+1, len(papers), paper.name)
 		st.paper = &Paper{Name: paper.name}
 		if err := paper.test(ctx); err != nil {
 			return nil, err
@@ -143,9 +136,9 @@ func (st *studyRun) sweep(ctx context.Context, name string, spec sweep.Spec) (*s
 }
 
 func (st *studyRun) chart(file, caption string, c chart.Chart) {
-	st.paper.illustrations = append(st.paper.illustrations, illustration{file: file, caption: caption, chart: c})
+	st.paper.illustrations = append(st.paper.illustrations, func(p *report.Page) { p.Chart(file, caption, c) })
 }
 
 func (st *studyRun) table(caption string, t result.Table) {
-	st.paper.illustrations = append(st.paper.illustrations, illustration{caption: caption, table: t})
+	st.paper.illustrations = append(st.paper.illustrations, func(p *report.Page) { p.FoldedTable(caption, t) })
 }

@@ -100,12 +100,8 @@ func (s *Study) page() *report.Page {
 			}
 			p.Banner(tones[f.Status], f.Where+": "+string(f.Status), lines...)
 		}
-		for _, e := range paper.illustrations {
-			if e.chart != nil {
-				p.Chart(e.file, e.caption, e.chart)
-			} else {
-				p.FoldedTable(e.caption, e.table)
-			}
+		for _, addTo := range paper.illustrations {
+			addTo(p)
 		}
 		var commands []string
 		for _, run := range paper.Sweeps {

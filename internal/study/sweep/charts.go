@@ -109,7 +109,7 @@ type reading struct {
 	marks               []string
 }
 
-// point gives the marks that have no look of their own a letter.
+// point converts a reading. Marks that the chart has no style for become cautions, which it shows as letters.
 func (v reading) point() chart.Point {
 	ownLook := []string{result.NotSettled, result.Unstable, strings.ToUpper(replay.Distorted), noRandomness}
 	return chart.Point{

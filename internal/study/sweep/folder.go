@@ -80,7 +80,7 @@ type folder struct {
 }
 
 // openFolder starts a folder, or puts the runs that it already has into results.
-func openFolder(dir string, results *Results, keepable func(map[runID]*Record) error) (_ *folder, err error) {
+func openFolder(dir string, results *Results, keepReusable func(map[runID]*Record) error) (_ *folder, err error) {
 	if !IsFolder(dir) {
 		if err := outfile.PrepareDir(dir); err != nil {
 			return nil, err
@@ -107,7 +107,7 @@ func openFolder(dir string, results *Results, keepable func(map[runID]*Record) e
 			return nil, exit.Input(fmt.Errorf("%s holds a different sweep: %s. Give --out a new folder, or go on with that one:\n  %s",
 				dir, why, figure.Label(old.Command)))
 		}
-		if err := keepable(old.records); err != nil {
+		if err := keepReusable(old.records); err != nil {
 			return nil, err
 		}
 		results.records = old.records
@@ -138,7 +138,6 @@ func (r *Results) differs(next *Design) string {
 
 // start writes the record afresh, which also drops a torn line.
 func (f *folder) start(results *Results) (err error) {
-
 	var lines bytes.Buffer
 	for _, r := range results.sorted() {
 		if err := json.NewEncoder(&lines).Encode(r); err != nil {

@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -55,12 +54,10 @@ func (r *Results) At(mode string, values ...string) Cell {
 }
 
 // RealCells yields each point that has real runs, by its name.
-func (r *Results) RealCells() iter.Seq2[string, Cell] {
-	return func(yield func(string, Cell) bool) {
-		for point := range r.Points {
-			if c := r.cell(point, result.Real); len(c) > 0 && !yield(r.title(point), c) {
-				return
-			}
+func (r *Results) RealCells(yield func(string, Cell) bool) {
+	for point := range r.Points {
+		if c := r.cell(point, result.Real); len(c) > 0 && !yield(r.title(point), c) {
+			return
 		}
 	}
 }
@@ -116,14 +113,14 @@ func (c Cell) Unstable() int { return c.count(func(r *Record) bool { return r.Un
 // Distorted counts the real runs whose figures were distorted by the host.
 func (c Cell) Distorted() int { return c.count((*Record).distorted) }
 
-func (c Cell) unfinished() int { return c.count(func(r *Record) bool { return r.Jobs.Unfinished > 0 }) }
-
 func (c Cell) infinite() bool {
-	return c.count(func(r *Record) bool { return r.has(result.Infinite) }) > 0
+	return slices.ContainsFunc(c, func(r *Record) bool { return r.has(result.Infinite) })
 }
 
 // hasMean is false if any run is unfit to average, since a mean of the rest would be too low.
-func (c Cell) hasMean() bool { return len(c) > 0 && c.Unstable() == 0 && c.unfinished() == 0 }
+func (c Cell) hasMean() bool {
+	return len(c) > 0 && !slices.ContainsFunc(c, func(r *Record) bool { return r.Unstable || r.Jobs.Unfinished > 0 })
+}
 
 var noEstimate = stats.Interval{Mean: math.NaN(), Half: math.NaN()}
 

@@ -56,7 +56,7 @@ type execution struct {
 func (p *Plan) Run(ctx context.Context, options Options) (_ *Results, err error) {
 	s := &execution{Plan: p, Options: options, results: newResults(p.Design)}
 	s.Progress = cmp.Or(s.Progress, io.Discard)
-	if s.folder, err = openFolder(s.Dir, s.results, s.keepable); err != nil {
+	if s.folder, err = openFolder(s.Dir, s.results, s.keepReusable); err != nil {
 		return nil, err
 	}
 	parallel := cmp.Or(s.Parallel, runtime.GOMAXPROCS(0))
@@ -72,8 +72,8 @@ func (p *Plan) Run(ctx context.Context, options Options) (_ *Results, err error)
 	return s.results, cmp.Or(s.folder.close(s.results), err)
 }
 
-// keepable picks the folder's finished runs that need not be done again.
-func (s *execution) keepable(old map[runID]*Record) error {
+// keepReusable picks the folder's finished runs that need not be done again.
+func (s *execution) keepReusable(old map[runID]*Record) error {
 	if s.external && !s.Resume && len(old) > 0 {
 		return exit.Input(fmt.Errorf("%s has %s of an external policy, which may have been edited since. Give --resume to keep them, or --out a new folder",
 			s.Dir, figure.Count(len(old), "run")))

@@ -148,7 +148,7 @@ type findings struct {
 	*replay.Verdict
 }
 
-func (f *findings) blame(cause replay.Cause, format string, args ...any) {
+func (f *findings) addReason(cause replay.Cause, format string, args ...any) {
 	f.Status, f.Reasons = replay.Distorted, append(f.Reasons, fmt.Sprintf(format, args...))
 	if !slices.Contains(f.Causes, cause) {
 		f.Causes = append(f.Causes, cause)
@@ -162,10 +162,10 @@ func (f *findings) checkLateness() {
 	switch {
 	case excess-idle > maxBeyondIdle*replayed:
 		cause, explanation := f.explainDelays()
-		f.blame(cause, "%s: %s more than the idle round trip of %s explains (the limit is %s). %s",
+		f.addReason(cause, "%s: %s more than the idle round trip of %s explains (the limit is %s). %s",
 			figures, share(excess-idle, replayed), figure.Seconds(idle), figure.Percent(maxBeyondIdle), explanation)
 	case excess > maxExcess*replayed:
-		f.blame(replay.RoundTrip, "%s: %s more (the limit is %s). %s", figures, share(excess, replayed), figure.Percent(maxExcess), f.tooShort())
+		f.addReason(replay.RoundTrip, "%s: %s more (the limit is %s). %s", figures, share(excess, replayed), figure.Percent(maxExcess), f.tooShort())
 	}
 }
 
@@ -182,7 +182,7 @@ func (f *findings) checkCPU() {
 		return
 	}
 	if f.CPUShortfall = figure.Value(f.short / f.asked); f.CPUShortfall > maxShortfall {
-		f.blame(replay.CPU, "the host did not deliver %s of the %s of CPU that jobs asked for (the limit is %s): %s, or use a host with more free cores",
+		f.addReason(replay.CPU, "the host did not deliver %s of the %s of CPU that jobs asked for (the limit is %s): %s, or use a host with more free cores",
 			figure.Percent(f.CPUShortfall), figure.Seconds(f.asked), figure.Percent(maxShortfall), f.lowerBurn())
 	}
 }
@@ -197,7 +197,7 @@ func (f *findings) checkUnfinished() {
 		expected, _ = f.Twin.Unfinished(f.end) // with no count, none is excused
 	}
 	if f.unfinished-expected > limit {
-		f.blame(replay.Unfinished, "%d of %d jobs were left unfinished, where a grid that is never late leaves %d, so the mean leaves out the slowest: "+
+		f.addReason(replay.Unfinished, "%d of %d jobs were left unfinished, where a grid that is never late leaves %d, so the mean leaves out the slowest: "+
 			"see in events.csv which node was lost and did not return", f.unfinished, f.jobs, expected)
 	}
 }
@@ -220,11 +220,11 @@ func (f *findings) checkPlacement() {
 		figure.Seconds(replayed), figure.Seconds(twin), figure.Seconds(min(low, twin)), figure.Seconds(max(high, twin)))
 	switch {
 	case f.OtherJobs > 0:
-		f.blame(replay.OtherLoad, "%s. %s", figures, f.otherLoad())
+		f.addReason(replay.OtherLoad, "%s. %s", figures, f.otherLoad())
 	case f.held > 0 && replayed > twin && f.delays.idle > 0.01*f.delays.service/float64(f.compared):
-		f.blame(replay.RoundTrip, "%s. A PE waits one round trip for each job that a manager holds. %s", figures, f.tooShort())
+		f.addReason(replay.RoundTrip, "%s. A PE waits one round trip for each job that a manager holds. %s", figures, f.tooShort())
 	default:
-		f.blame(replay.Placement, "%s. The managers did not send jobs where and when the twin's do, because news of load and of nodes reached them later: %s",
+		f.addReason(replay.Placement, "%s. The managers did not send jobs where and when the twin's do, because news of load and of nodes reached them later: %s",
 			figures, f.slowDown())
 	}
 }
