@@ -26,7 +26,7 @@ func TestTheFormCarriesEveryAttributeOfAJob(t *testing.T) {
 	if err != nil || json.Unmarshal(text, &form) != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
-	if got := submission("", grid.Job{JobSpec: form.spec()}).Job.JobSpec; got != want {
+	if got := form.spec(); got != want {
 		t.Errorf("%+v was submitted as %+v", want, got)
 	}
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"net/http"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/gridrig/gridrig/internal/core/fault"
 	"github.com/gridrig/gridrig/internal/core/grid"
-	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
 // The states of a node, beside grid.Left and grid.Dead.
@@ -145,11 +145,7 @@ type Percentiles struct {
 	P99 *float64 `json:"p99_response_s"`
 }
 
-func (s *server) getGrid(w http.ResponseWriter, r *http.Request) error {
-	state, err := s.lgm.State(r.Context())
-	if err != nil {
-		return err
-	}
+func getGrid(w http.ResponseWriter, _ *http.Request, state *State) error {
 	return writeJSON(w, viewOf(state))
 }
 
@@ -236,22 +232,18 @@ func (s *State) absent() []absentView {
 			delete(gone, p.Pe.Name)
 		}
 	}
-	maps.DeleteFunc(gone, func(name string, _ Sighting) bool {
-		return slices.ContainsFunc(s.Peers, func(p *pb.PeerState) bool { return p.Name == name })
-	})
+	for _, p := range s.Peers {
+		delete(gone, p.Name)
+	}
 	views := []absentView{}
 	for _, name := range slices.SortedFunc(maps.Keys(gone), grid.CompareNames) {
 		seen := gone[name]
-		view := absentView{Name: name, Role: "site", State: seen.Gone, Detail: seen.Detail, MIPS: seen.MIPS, Packed: seen.Packed}
+		view := absentView{Name: name, Role: "site", State: s.stateOf(name, cmp.Or(seen.Gone, unreachable)), Detail: seen.Detail, MIPS: seen.MIPS, Packed: seen.Packed}
 		if _, pe := grid.SplitName(name); pe != "" {
 			view.Role = "pe"
 		} else if seen.Peer {
 			view.Role = "lgm"
 		}
-		if seen.Gone == "" {
-			view.State = unreachable
-		}
-		view.State = s.stateOf(name, view.State)
 		views = append(views, view)
 	}
 	return views

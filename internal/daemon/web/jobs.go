@@ -155,10 +155,11 @@ func (s *server) choose(ctx context.Context, q *query, list List) (iter.Seq2[uin
 	records, err := s.lgm.Jobs(ctx, list)
 	return func(yield func(uint64, *pb.Record) bool) {
 		for place, record := range records {
-			if user != "" && record.User != user || retried == "true" && !new(wire.ToRecord(record)).Retried() {
+			if user != "" && record.User != user {
 				continue
 			}
-			if slices.Contains(statuses, wire.ToRecord(record).Status) && !yield(place, record) {
+			r := wire.ToRecord(record)
+			if slices.Contains(statuses, r.Status) && (retried == "false" || r.Retried()) && !yield(place, record) {
 				return
 			}
 		}

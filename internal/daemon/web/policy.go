@@ -68,11 +68,7 @@ func (v policyView) apply(s *policy.Settings) error {
 }
 
 // putPolicy keeps what the body leaves out, except that sites follow a grid policy that is given.
-func (s *server) putPolicy(w http.ResponseWriter, r *http.Request) error {
-	state, err := s.lgm.State(r.Context())
-	if err != nil {
-		return err
-	}
+func (s *server) putPolicy(w http.ResponseWriter, r *http.Request, state *State) error {
 	var body policyView
 	if err := readJSON(w, r, &body); err != nil {
 		return err

@@ -98,8 +98,7 @@ func readFault(w http.ResponseWriter, r *http.Request, form *faultForm, f *grid.
 
 // readSetting says what the field should have been, if it is not that.
 func readSetting(field json.RawMessage, p grid.FaultParam, f *grid.Fault) (want string) {
-	var text string
-	switch ok := false; {
+	switch {
 	case p.Flag != nil:
 		if json.Unmarshal(field, p.Flag(f)) != nil {
 			return "true or false"
@@ -108,10 +107,13 @@ func readSetting(field json.RawMessage, p grid.FaultParam, f *grid.Fault) (want 
 	case !p.Time:
 		return "a number"
 	default:
+		var text string
 		_ = json.Unmarshal(field, &text) // anything else is as wrong as an empty text
-		if *p.Number(f), ok = p.Parse(text); !ok {
+		seconds, ok := p.Parse(text)
+		if !ok {
 			return `seconds or a time such as "20ms"`
 		}
+		*p.Number(f) = seconds
 	}
 	return ""
 }

@@ -42,11 +42,6 @@ func (f jobForm) spec() grid.JobSpec {
 	return grid.JobSpec{User: f.User, MI: *f.MI, Input: int64(f.Input), Output: int64(f.Output), Memory: int64(f.Memory), Attributes: grid.Attributes(f.attributes)}
 }
 
-// submission leaves the job's index for the LGM to assign.
-func submission(key string, j grid.Job) wire.Submission {
-	return wire.Submission{Key: key, Job: j}
-}
-
 type accepted struct {
 	Workflow string   `json:"workflow,omitempty"`
 	IDs      []string `json:"ids"`
@@ -80,7 +75,7 @@ func decodeJobs(data []byte) (jobs []wire.Submission, notes []string, err error)
 		if j.MI == nil {
 			return nil, nil, invalid("job %d of %d has no mi, its length in million instructions", i+1, len(jobs))
 		}
-		jobs[i] = submission(j.Key, grid.Job{JobSpec: j.spec()})
+		jobs[i] = wire.Submission{Key: j.Key, Job: grid.Job{JobSpec: j.spec()}}
 	}
 	return jobs, nil, nil
 }
@@ -134,7 +129,7 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request, q *query, parse 
 	return writeJSON(w, answer)
 }
 
-func (s *server) postFile(w http.ResponseWriter, r *http.Request) error {
+func (s *server) postFile(w http.ResponseWriter, r *http.Request, state *State) error {
 	q := readQuery(r, "name", "user", "parallel", "column", "reference_mips", "wait")
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
 		return refuse(http.StatusUnsupportedMediaType, "send the file itself as the body, as curl --data-binary @FILE does, not a form")
@@ -144,10 +139,6 @@ func (s *server) postFile(w http.ResponseWriter, r *http.Request) error {
 		q.check(options.AddColumn(column))
 	}
 	q.check(options.Check())
-	state, err := s.lgm.State(r.Context())
-	if err != nil {
-		return err
-	}
 	options.ReferenceMIPS = q.referenceMIPS(state)
 	return s.submit(w, r, q, func(data []byte) ([]wire.Submission, []string, error) {
 		if workflowfile.Holds(data) {
@@ -197,7 +188,7 @@ func jobsOfLog(log *trace.Log, mips float64, user string) ([]wire.Submission, []
 	var e trace.Entry
 	for cursor := log.Cursor(); cursor.Next(&e); {
 		e.User, e.MI = cmp.Or(e.User, user), e.Length*scale // both names are known to be UTF-8
-		jobs = append(jobs, submission("", grid.Job{JobSpec: e.JobSpec}))
+		jobs = append(jobs, wire.Submission{Job: grid.Job{JobSpec: e.JobSpec}})
 	}
 	return jobs, notes, nil
 }

@@ -23,9 +23,8 @@ import (
 
 // LGM is what the handlers need. Its errors are gRPC statuses.
 type LGM interface {
-	WorkflowLGM
 	State(context.Context) (*State, error)
-	// Submit accepts all the jobs or none, and returns once they are on disk.
+	// Submit accepts all the jobs or none, and returns once they are on disk. It assigns their indexes.
 	Submit(context.Context, []wire.Submission) ([]uint64, error)
 	GetJob(context.Context, *pb.JobQuery) (*pb.Record, error)
 	CancelJob(context.Context, *pb.JobQuery) (*pb.Record, error)
@@ -33,6 +32,10 @@ type LGM interface {
 	Await(ctx context.Context, id uint64)
 	// Jobs yields the jobs that are kept, each with its place in the order of acceptance, from 1.
 	Jobs(context.Context, List) (iter.Seq2[uint64, *pb.Record], error)
+	// Workflows lists the open ones and the last to end, newest first. now is on the LGM's clock.
+	Workflows(context.Context) (_ []Workflow, now float64, _ error)
+	Workflow(ctx context.Context, id uint64) (_ Workflow, now float64, _ error)
+	CancelWorkflow(context.Context, Workflow) error
 	// Events returns those after a mark or, if that is not of this boot, the last few.
 	// It also gives the mark after them, and a channel that the next event closes.
 	Events(after *pb.EventMark, last uint64) ([]*pb.Event, *pb.EventMark, <-chan struct{})
@@ -92,22 +95,33 @@ type server struct {
 // handler leaves the writing of an error to its caller.
 type handler func(http.ResponseWriter, *http.Request) error
 
+// withState adapts a handler that needs the LGM's description of itself.
+func (s *server) withState(next func(http.ResponseWriter, *http.Request, *State) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		state, err := s.lgm.State(r.Context())
+		if err != nil {
+			return err
+		}
+		return next(w, r, state)
+	}
+}
+
 // routes is every path of the API, and its methods.
 func (s *server) routes() map[string]map[string]handler {
 	return map[string]map[string]handler{
-		"/api/v1/grid":         {"GET": s.getGrid},
+		"/api/v1/grid":         {"GET": s.withState(getGrid)},
 		"/api/v1/events":       {"GET": s.streamEvents},
 		"/api/v1/jobs":         {"GET": s.listJobs, "POST": s.postJobs},
 		"/api/v1/jobs.csv":     {"GET": s.downloadJobs},
 		"/api/v1/jobs/{id}":    {"GET": s.getJob, "DELETE": s.cancelJob},
-		"/api/v1/uploads":      {"POST": s.postFile},
-		"/api/v1/policy":       {"PUT": s.putPolicy},
+		"/api/v1/uploads":      {"POST": s.withState(s.postFile)},
+		"/api/v1/policy":       {"PUT": s.withState(s.putPolicy)},
 		"/api/v1/policies":     {"GET": listPolicies},
 		"/api/v1/load":         {"PUT": s.putLoad, "DELETE": s.stopLoad},
 		"/api/v1/faults":       {"POST": s.postFault},
 		"/api/v1/openapi.yaml": {"GET": serveFile("openapi.yaml", "application/yaml")},
 
-		"/api/v1/workflows":      {"GET": s.listWorkflows, "POST": s.postWorkflow},
+		"/api/v1/workflows":      {"GET": s.listWorkflows, "POST": s.withState(s.postWorkflow)},
 		"/api/v1/workflows/{id}": {"GET": s.getWorkflow, "DELETE": s.cancelWorkflow},
 
 		"/api/v1/recording": {

@@ -3,7 +3,6 @@ package web
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -16,14 +15,6 @@ import (
 
 // maxWorkflowText is the limit on a workflow that comes gzipped, once it is unpacked.
 const maxWorkflowText = 4 * maxBody
-
-// WorkflowLGM is what the handlers of workflows need. Each answer comes with the time on the LGM's clock.
-type WorkflowLGM interface {
-	// Workflows lists the open ones and the last to end, newest first.
-	Workflows(context.Context) ([]Workflow, float64, error)
-	Workflow(ctx context.Context, id uint64) (Workflow, float64, error)
-	CancelWorkflow(context.Context, Workflow) error
-}
 
 // Workflow is how far one has got.
 type Workflow struct {
@@ -109,11 +100,7 @@ func taskOf(r *grid.Record) *taskForm {
 	return t
 }
 
-func (s *server) postWorkflow(w http.ResponseWriter, r *http.Request) error {
-	state, err := s.lgm.State(r.Context())
-	if err != nil {
-		return err
-	}
+func (s *server) postWorkflow(w http.ResponseWriter, r *http.Request, state *State) error {
 	q := readQuery(r, "name", "user", "key", "reference_mips", "wait")
 	mips := q.referenceMIPS(state)
 	return s.submit(w, r, q, func(data []byte) ([]wire.Submission, []string, error) { return tasksOf(data, q, state, mips) })
@@ -132,8 +119,9 @@ func tasksOf(data []byte, q *query, state *State, mips float64) ([]wire.Submissi
 	tasks := make([]wire.Submission, len(file.Graph))
 	for i, task := range file.Graph {
 		task.User = q.Get("user")
-		if tasks[i] = submission("", task); q.Get("key") != "" {
-			tasks[i].Key = q.Get("key") + "." + strconv.Itoa(i)
+		tasks[i].Job = task
+		if key := q.Get("key"); key != "" {
+			tasks[i].Key = key + "." + strconv.Itoa(i)
 		}
 	}
 	return tasks, append(file.Notes, referenceNote(mips)), nil
