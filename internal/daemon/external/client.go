@@ -63,7 +63,7 @@ func (c *Client) Place(ctx context.Context, manager string, s policy.Settings, p
 	return x.plan, failure, cause
 }
 
-// ask puts the next question, and says what failed if the answer was of no use.
+// ask sends the next question. It returns the kind of failure if the answer is unusable.
 func (x *exchange) ask(ctx context.Context, placer pb.PlacerClient, timeout time.Duration) (failure string) {
 	deadline := time.Now().Add(timeout)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
@@ -72,16 +72,16 @@ func (x *exchange) ask(ctx context.Context, placer pb.PlacerClient, timeout time
 	answer, err := placer.Place(ctx, question)
 	switch {
 	case status.Code(err) == codes.DeadlineExceeded, err != nil && time.Now().After(deadline):
-		x.blame("gave no answer within %v (policy.timeout)", timeout)
+		x.noteCause("gave no answer within %v (policy.timeout)", timeout)
 		return Late
 	case err != nil:
-		x.blame("gave no answer: %s: %.300q", status.Code(err), status.Convert(err).Message())
+		x.noteCause("gave no answer: %s: %.300q", status.Code(err), status.Convert(err).Message())
 		return Missing
 	case len(answer.Children) == 0:
-		x.blame("gave an empty answer")
+		x.noteCause("gave an empty answer")
 		return Missing
 	case len(answer.Children) != len(question.Jobs):
-		x.blame("named %d children for %d jobs", len(answer.Children), len(question.Jobs))
+		x.noteCause("named %d children for %d jobs", len(answer.Children), len(question.Jobs))
 		return Invalid
 	}
 	x.accept(answer.Children)

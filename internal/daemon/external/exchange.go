@@ -82,13 +82,13 @@ func (x *exchange) accept(names []string) {
 		target, known := x.byName[name]
 		switch {
 		case name == "":
-			x.blame("named no child for job %d", job.Index)
+			x.noteCause("named no child for job %d", job.Index)
 			continue
 		case !known:
-			x.blame("sent job %d to %.100q, which is not one of the children", job.Index, name)
+			x.noteCause("sent job %d to %.100q, which is not one of the children", job.Index, name)
 			target = -1
 		case !x.targets[target].Holds(job.Memory):
-			x.blame("sent job %d to %s, which lacks the memory", job.Index, name)
+			x.noteCause("sent job %d to %s, which lacks the memory", job.Index, name)
 		default:
 			x.targets[target].Jobs++
 			x.targets[target].MI += job.MI
@@ -97,7 +97,7 @@ func (x *exchange) accept(names []string) {
 	}
 }
 
-func (x *exchange) blame(format string, args ...any) {
+func (x *exchange) noteCause(format string, args ...any) {
 	if x.cause == nil {
 		x.cause = fmt.Errorf(format, args...)
 	}

@@ -18,8 +18,8 @@ type pages struct {
 	weight int
 }
 
-// room returns the message that the next item goes in.
-func (p *pages) room(weight int) *pb.Update {
+// messageFor returns the message that the next item goes in.
+func (p *pages) messageFor(weight int) *pb.Update {
 	last := p.list[len(p.list)-1]
 	if p.weight > 0 && p.weight+weight > maxWeight {
 		last.More, last, p.weight = true, &pb.Update{Time: last.Time}, 0
@@ -32,7 +32,7 @@ func (p *pages) room(weight int) *pb.Update {
 func split(u *remote.Update, columns []string) []*pb.Update {
 	p := pages{list: []*pb.Update{{Time: u.Now}}}
 	for _, name := range u.Gone {
-		m := p.room(1)
+		m := p.messageFor(1)
 		m.Gone = append(m.Gone, name)
 	}
 	for i := range u.Children {
@@ -40,20 +40,20 @@ func split(u *remote.Update, columns []string) []*pb.Update {
 	}
 	for i := range u.Children {
 		if c := &u.Children[i]; !u.Members || c.Jobs > 0 || c.Recalling > 0 {
-			m := p.room(1)
+			m := p.messageFor(1)
 			m.Loads = append(m.Loads, &pb.ChildLoad{Name: c.Name, Jobs: uint64(c.Jobs), Mi: c.MI, Queued: uint64(c.Queued), Recalling: uint64(c.Recalling)})
 		}
 	}
 	for i := range u.Events {
 		e := event(&u.Events[i], columns)
-		m := p.room(2 + len(e.Children) + len(e.Job.GetTimes()))
+		m := p.messageFor(2 + len(e.Children) + len(e.Job.GetTimes()))
 		m.Events = append(m.Events, e)
 	}
-	p.room(0).Order = u.Order
+	p.messageFor(0).Order = u.Order
 	return p.list
 }
 
-// addMember adds nothing for a child that comes without its PEs, of which only the load is news.
+// addMember adds nothing for a child that comes without its PEs, since only its load has changed.
 func (p *pages) addMember(c *remote.Child) {
 	for pes := range slices.Chunk(c.PEs, maxWeight/5) {
 		member := &pb.Member{Child: &pb.Child{
@@ -64,7 +64,7 @@ func (p *pages) addMember(c *remote.Child) {
 				member.Elements = append(member.Elements, &pb.Child{Name: pe.Name, Mips: pe.MIPS, Pes: 1, Memory: pe.Memory, Price: pe.Price})
 			}
 		}
-		m := p.room(1 + len(member.Elements))
+		m := p.messageFor(1 + len(member.Elements))
 		m.Members = append(m.Members, member)
 	}
 }

@@ -104,7 +104,7 @@ func (p *Pool) Join(address netip.AddrPort) error {
 }
 
 // Reconcile corrects this node or the member at an address, if one wrongly counts the other as dead.
-// The first exchange tells the accused node of the claim, and the second carries its refutation.
+// The first exchange tells a node that it is counted as dead, and the second carries its refutation.
 func (p *Pool) Reconcile(address netip.AddrPort) error {
 	if err := p.Join(address); err != nil {
 		return err
