@@ -14,7 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gridrig/gridrig/internal/base/exit"
 	"github.com/gridrig/gridrig/internal/base/program"
 	"github.com/gridrig/gridrig/internal/daemon/node"
 )
@@ -38,12 +37,11 @@ func main() {
 	}
 	var rounds int
 	cmd := &cobra.Command{
-		Use:   "bench [" + strings.Join(names, " | ") + "]...",
-		Short: "Measure gridrig against baselines in the same run",
+		Use:       "bench [" + strings.Join(names, " | ") + "]...",
+		Short:     "Measure gridrig against baselines in the same run",
+		ValidArgs: names,
+		Args:      cobra.OnlyValidArgs,
 		RunE: func(cmd *cobra.Command, chosen []string) error {
-			if i := slices.IndexFunc(chosen, func(name string) bool { return !slices.Contains(names, name) }); i >= 0 {
-				return exit.Input(fmt.Errorf("%q is not one of %s", chosen[i], strings.Join(names, ", ")))
-			}
 			return runAll(cmd.Context(), chosen, max(1, rounds))
 		},
 	}

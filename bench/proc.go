@@ -1,12 +1,9 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/gridrig/gridrig/internal/engine/cluster"
 )
@@ -14,12 +11,8 @@ import (
 // cpuOf is the kernel's count of the CPU that the nodes' threads have used.
 func cpuOf(nodes ...cluster.Node) (sum time.Duration) {
 	for _, n := range nodes {
-		files := must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", n.PID)))
-		if len(files) == 0 {
-			check(fmt.Errorf("/proc has no CPU figures for %s", n.Name))
-		}
-		for _, file := range files {
-			sum += time.Duration(must(numberAfter(file, "")))
+		for _, thread := range must(procfs.AllThreads(n.PID)) {
+			sum += time.Duration(must(thread.Schedstat()).RunningNanoseconds)
 		}
 	}
 	return sum
@@ -35,28 +28,21 @@ func coresUsed(during func(), nodes ...cluster.Node) float64 {
 
 // pssMiB is a node's memory, with shared pages divided among those that share them.
 func pssMiB(n cluster.Node) float64 {
-	return must(numberAfter(fmt.Sprintf("/proc/%d/smaps_rollup", n.PID), "Pss:")) / 1024
+	process := must(procfs.NewProc(n.PID))
+	return float64(must(process.ProcSMapsRollup()).Pss) / (1 << 20)
 }
 
 // peakMiB follows a process's memory until it ends. The figure in its rusage will
 // not do: that starts from the peak of the process that started it.
 func peakMiB(pid int, ended <-chan error) (peak float64, err error) {
+	process, _ := procfs.NewProc(pid) // it may have gone already
 	for tick := time.Tick(100 * time.Millisecond); ; {
 		select {
 		case err = <-ended:
 			return peak, err
 		case <-tick:
-			kB, _ := numberAfter(fmt.Sprintf("/proc/%d/status", pid), "VmHWM:") // 0 once it has gone
-			peak = max(peak, kB/1024)
+			status, _ := process.NewStatus() // 0 once it has gone
+			peak = max(peak, float64(status.VmHWM)/(1<<20))
 		}
 	}
-}
-
-func numberAfter(file, label string) (float64, error) {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return 0, err
-	}
-	_, rest, _ := strings.Cut(string(data), label)
-	return strconv.ParseFloat(append(strings.Fields(rest), "")[0], 64)
 }

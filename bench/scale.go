@@ -33,7 +33,6 @@ func manyWorkers(r *rig) {
 		}
 		fmt.Printf("  %d workers in 10 sites: ready in %.1f s; after 20 s at load 0.8, %.1f MiB each (largest %.1f); %+.2f%% over exact, %s\n",
 			len(sizes), g.ready.Seconds(), median(sizes), slices.Max(sizes), 100*excess(s), s.Verdict.Status)
-
 	}, file)
 }
 

@@ -27,7 +27,7 @@ type figures map[string]float64
 
 var modes = map[string]struct {
 	jobs    int
-	measure func(ctx context.Context, c *client, jobs int) (figures, error)
+	measure func(ctx context.Context, top stream, jobs int) (figures, error)
 }{
 	"roundtrip":  {2000, roundTrip},
 	"throughput": {300_000, throughput},
@@ -62,11 +62,11 @@ func run(args []string) error {
 	defer cancel()
 	var t tree
 	defer t.stop()
-	c, err := t.start(ctx)
+	top, err := t.start(ctx)
 	if err != nil {
 		return err
 	}
-	result, err := mode.measure(ctx, c, mode.jobs)
+	result, err := mode.measure(ctx, top, mode.jobs)
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,6 @@ const (
 	meanMI = 10
 )
 
-type client struct{ top stream }
-
 // path is the way to one leaf.
 type path struct{ middle, leaf uint32 }
 
@@ -38,13 +36,13 @@ func (p path) job(id int, service time.Duration) *Job {
 }
 
 // exchange sends what offer makes, and returns when each of n jobs came back, which each must do once.
-func (c *client) exchange(n int, offer func(chan<- *Job)) ([]time.Time, error) {
+func exchange(top stream, n int, offer func(chan<- *Job)) ([]time.Time, error) {
 	jobs := make(chan *Job, backlog)
 	go func() { offer(jobs); close(jobs) }()
-	go func() { _ = send(c.top, jobs) }() // Recv has the reason
+	go func() { _ = send(top, jobs) }() // Recv has the reason
 	back := make([]time.Time, n)
 	for n > 0 {
-		batch, err := c.top.Recv()
+		batch, err := top.Recv()
 		if err != nil {
 			return nil, err
 		}
@@ -61,15 +59,15 @@ func (c *client) exchange(n int, offer func(chan<- *Job)) ([]time.Time, error) {
 }
 
 // roundTrip sends each job as soon as the last is back, to each leaf in turn.
-func roundTrip(_ context.Context, c *client, n int) (figures, error) {
+func roundTrip(_ context.Context, top stream, n int) (figures, error) {
 	paths, _ := leaves()
 	trips := make([]float64, n)
 	for i := range n {
 		began := time.Now()
-		if err := c.top.Send(&Batch{Jobs: []*Job{paths[i%len(paths)].job(i, 0)}}); err != nil {
+		if err := top.Send(&Batch{Jobs: []*Job{paths[i%len(paths)].job(i, 0)}}); err != nil {
 			return nil, err
 		}
-		if _, err := c.top.Recv(); err != nil {
+		if _, err := top.Recv(); err != nil {
 			return nil, err
 		}
 		trips[i] = time.Since(began).Seconds()
@@ -78,10 +76,10 @@ func roundTrip(_ context.Context, c *client, n int) (figures, error) {
 	return figures{"mean_s": stat.Mean(trips, nil), "p50_s": trips[n/2], "p99_s": trips[n*99/100]}, nil
 }
 
-func throughput(_ context.Context, c *client, n int) (figures, error) {
+func throughput(_ context.Context, top stream, n int) (figures, error) {
 	paths, _ := leaves()
 	began := time.Now()
-	_, err := c.exchange(n, func(jobs chan<- *Job) {
+	_, err := exchange(top, n, func(jobs chan<- *Job) {
 		for i := range n {
 			jobs <- paths[i%len(paths)].job(i, 0)
 		}
@@ -92,7 +90,7 @@ func throughput(_ context.Context, c *client, n int) (figures, error) {
 
 // paper offers Poisson arrivals in an open loop, routed in proportion to speed,
 // and times each job from its planned arrival.
-func paper(ctx context.Context, c *client, n int) (figures, error) {
+func paper(ctx context.Context, top stream, n int) (figures, error) {
 	paths, speeds := leaves()
 	shares, total := floats.CumSum(make([]float64, len(speeds)), speeds), floats.Sum(speeds)
 	random := rand.New(rand.NewPCG(1, 1))
@@ -111,7 +109,7 @@ func paper(ctx context.Context, c *client, n int) (figures, error) {
 		return nil, err
 	}
 	began := time.Now()
-	back, err := c.exchange(n, func(out chan<- *Job) {
+	back, err := exchange(top, n, func(out chan<- *Job) {
 		for i := 0; i < n && sleeper.Until(began.Add(arrivals[i])); i++ {
 			out <- jobs[i]
 		}

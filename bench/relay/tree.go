@@ -10,12 +10,12 @@ import (
 
 // tree is the relay's processes. Each ends when its standard input does.
 type tree struct {
-	nodes   []*exec.Cmd
-	tethers []io.Closer
+	nodes  []*exec.Cmd
+	stdins []io.Closer
 }
 
-// start starts every node, and returns a client whose jobs have been down every path.
-func (t *tree) start(ctx context.Context) (*client, error) {
+// start starts every node, and returns a stream to the top one, once jobs have been down every path.
+func (t *tree) start(ctx context.Context) (stream, error) {
 	var middles []string
 	for _, site := range mips {
 		var leaves []string
@@ -36,13 +36,12 @@ func (t *tree) start(ctx context.Context) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	stream, err := dial(ctx, top)
+	s, err := dial(ctx, top)
 	if err != nil {
 		return nil, err
 	}
-	c := &client{stream}
-	_, err = roundTrip(ctx, c, 10*len(t.nodes))
-	return c, err
+	_, err = roundTrip(ctx, s, 10*len(t.nodes))
+	return s, err
 }
 
 func (t *tree) spawn(tier string, children []string) (address string, err error) {
@@ -52,7 +51,7 @@ func (t *tree) spawn(tier string, children []string) (address string, err error)
 	}
 	cmd := exec.Command(self, append([]string{"node", tier}, children...)...)
 	cmd.Stderr = os.Stderr
-	tether, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return "", err
 	}
@@ -63,14 +62,14 @@ func (t *tree) spawn(tier string, children []string) (address string, err error)
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}
-	t.nodes, t.tethers = append(t.nodes, cmd), append(t.tethers, tether)
+	t.nodes, t.stdins = append(t.nodes, cmd), append(t.stdins, stdin)
 	_, err = fmt.Fscanln(out, &address)
 	return address, err
 }
 
 func (t *tree) stop() {
-	for _, tether := range t.tethers {
-		_ = tether.Close()
+	for _, stdin := range t.stdins {
+		_ = stdin.Close()
 	}
 	for _, cmd := range t.nodes {
 		_ = cmd.Wait() // a failure has reached the client already
