@@ -11,7 +11,7 @@ import (
 	"github.com/gridrig/gridrig/internal/input/textfile"
 )
 
-// The layout is judged from the start of a file, and every later line is held to it.
+// The layout is inferred from the start of a file, and every later line must follow it.
 const (
 	sampleLines = 200
 	sampleBytes = 16 << 20
@@ -83,7 +83,7 @@ func (l *layout) splitInto(cells []string, text string) []string {
 	return cells
 }
 
-// mostCommon is what most of the items have; the earliest such on a tie.
+// mostCommon gives the most frequent value of trait among the items. The earliest wins a tie.
 func mostCommon[Item any, Trait comparable](items []Item, trait func(Item) Trait) Trait {
 	traits, votes := make([]Trait, len(items)), map[Trait]int{}
 	for i, item := range items {
@@ -187,7 +187,7 @@ func (r *reader) skipHead(sample []line) ([]line, error) {
 		return nil, err
 	}
 	r.findLabels(sample)
-	return sample, r.findSides(namesLine, sample[0].text)
+	return sample, r.findOrientation(namesLine, sample[0].text)
 }
 
 // isHeading reports whether the first of the lines is a title or a row of names.

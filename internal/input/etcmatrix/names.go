@@ -59,8 +59,8 @@ func (r *reader) checkNames(line int, first string) error {
 	return nil
 }
 
-// findSides decides from the names whether each row is a machine, and not a task.
-func (r *reader) findSides(line int, first string) error {
+// findOrientation decides from the names whether each row is a machine, and not a task.
+func (r *reader) findOrientation(line int, first string) error {
 	if len(r.names) != r.width || r.width == 1 {
 		return nil
 	}

@@ -1,4 +1,4 @@
-// Package filekind tells from its start what a file holds, so that one given in the wrong place gets told where it belongs.
+// Package filekind detects a file's kind from its first bytes, so that an error can say where a misplaced file belongs.
 package filekind
 
 import (
@@ -83,7 +83,7 @@ func Misplaced(path, want string) error {
 	return fmt.Errorf("%s is not a %s: it looks like %s", path, want, places[kind])
 }
 
-// Explain puts where a file belongs in place of the error that came of reading it as another kind.
+// Explain replaces an error from reading a file by that of Misplaced, if the file is of another kind.
 func Explain(path, want string, err error) error {
 	if err == nil {
 		return nil

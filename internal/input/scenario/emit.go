@@ -24,7 +24,7 @@ func flow() *yamlNode  { return &yamlNode{brackets: "{}", inline: true} }
 func rows() *yamlNode  { return &yamlNode{brackets: "[]"} }
 func row() *yamlNode   { return &yamlNode{brackets: "[]", inline: true} }
 
-// word is one of our own tokens.
+// word is a token that needs no quotes.
 func word(s string) *yamlNode { return &yamlNode{token: s} }
 
 var (
@@ -32,7 +32,7 @@ var (
 	reserved  = regexp.MustCompile(`^(?i:null|true|false|y|yes|n|no|on|off)$`)
 )
 
-// text is a user's. Go's escapes mean the same in a YAML string.
+// text is a user's string, in quotes if it needs them. Go's escapes mean the same in a YAML string.
 func text(s string) *yamlNode {
 	if !plainText.MatchString(s) || reserved.MatchString(s) {
 		s = strconv.Quote(s)

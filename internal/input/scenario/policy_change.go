@@ -42,8 +42,8 @@ func (sc *Scenario) ExternalPolicies() []policy.Settings {
 	return slices.DeleteFunc(sc.policies(), func(s policy.Settings) bool { return !s.CallsOut() })
 }
 
-// asSubmitted is `parallel: rigid` under any policy. A running grid does not refuse a policy for the sake of its
-// jobs, so a scenario of what happened to one cannot either.
+// asSubmitted is `parallel: rigid` without the check that the policy can start rigid jobs. A running
+// grid accepts any policy whatever its jobs are, and the scenario that records such a run must still load.
 const asSubmitted = "as-submitted"
 
 // parallel is the value of workload.parallel with which the scenario loads again, or "" if it needs none.

@@ -76,8 +76,8 @@ func (r *reader) need(v *value, key, hint string) *value {
 	return item
 }
 
-// unused refuses v, which would have no effect because of cause. If a --set took the
-// effect from a key of the file, the file is right, so it only gets a note. Either may be nil.
+// unused refuses v, which would have no effect because of cause. If v is in the file and
+// cause is a --set, the file is not at fault, so v only gets a note. Either may be nil.
 func (r *reader) unused(v, cause *value, why string) {
 	switch {
 	case v == nil || cause != nil && cause.invalid:

@@ -13,7 +13,7 @@ import (
 // Numbers reads the numbers of one file, whose decimal mark may be a point or
 // a comma but not both. Call Check once the file has been read.
 type Numbers struct {
-	// Semicolons says that they part the file's cells, as they do where 1.500 is fifteen hundred.
+	// Semicolons says that the file's delimiter is a semicolon, as in locales where 1.500 is fifteen hundred.
 	Semicolons bool
 
 	point, comma markUse
@@ -96,7 +96,7 @@ func notNumber(text string) error {
 	return fmt.Errorf("%s is not a number", Quote(text))
 }
 
-// ErrAmbiguous marks a value that can be read in two ways. Skipping it is no way out, since others like it would be skipped too.
+// ErrAmbiguous marks a value that can be read in two ways. It fails the whole file, since skipping it would skip all others like it.
 var ErrAmbiguous = errors.New("ambiguous")
 
 type ambiguousError struct{ error }

@@ -37,7 +37,8 @@ func FindHeader(head []byte, score func(Header) int) (best Header, top int) {
 	for _, h := range found[:min(len(found), mostLines)] {
 		for _, h.Delimiter = range ",;\t| " {
 			h.Names = splitCells(h.Text, h.Delimiter)
-			// Any sentence has spaces, so they part cells only where nothing else does, over a row of as many with a number or dashes.
+			// Any sentence has spaces. So they count as the delimiter only if the line has no other,
+			// and the next line has as many cells, one of which starts with a digit or a dash.
 			if h.Delimiter == ' ' {
 				h.Names = splitCells(strings.TrimPrefix(h.Text, "#"), ' ')
 				if strings.ContainsAny(h.Text, ",;\t|") || len(h.Names) != len(splitCells(h.Below, ' ')) || !spacedRow().MatchString(h.Below) {
@@ -120,13 +121,13 @@ func (t *Table) Next() ([]string, error) {
 		if TrimCells(cells); t.header.Delimiter == ' ' && cells[len(cells)-1] == "" {
 			cells = cells[:len(cells)-1]
 		}
-		if !t.isRemark(cells) {
+		if !t.isSkipped(cells) {
 			return cells[:min(len(cells), t.named)], t.check(cells)
 		}
 	}
 }
 
-func (t *Table) isRemark(cells []string) bool {
+func (t *Table) isSkipped(cells []string) bool {
 	if len(cells) == 0 || !slices.ContainsFunc(cells[1:], filled) {
 		return len(cells) == 0 || cells[0] == "" || cells[0][0] == '#' || cells[0] == "\x1a" || t.named == 1 && cells[0] == t.header.Names[0]
 	}

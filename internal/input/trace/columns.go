@@ -142,7 +142,7 @@ func (t *table) choose(given map[role]givenColumn) error {
 	return nil
 }
 
-// likely has what the name of a column often holds, for the roles that a table may lack. It only shapes advice.
+// likely matches the usual names of the roles that a table may lack. It suggests a column, and never picks one.
 var likely = map[role]*regexp.Regexp{
 	runTime:    regexp.MustCompile(`(?i)run|dur|elaps|wall|exec|burst|service|used`),
 	submit:     regexp.MustCompile(`(?i)sub|arriv|queued|creat|releas|start|stamp|date`),

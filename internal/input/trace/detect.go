@@ -95,7 +95,7 @@ func findHeader(head []byte, given map[role]givenColumn) (textfile.Header, int) 
 	})
 }
 
-// scoreWords takes the widest row that has no number for a header.
+// scoreWords scores a row that has no numbers by its width, so that the widest becomes the header.
 func scoreWords(h textfile.Header) int {
 	if len(h.Names) < 2 || isComment(h.Text) || h.Below == "" || slices.ContainsFunc(h.Names, startsWithDigit) || plain(h.Text) == "" {
 		return 0
@@ -120,7 +120,7 @@ func byNumber(given map[role]givenColumn) (some bool) {
 	return some
 }
 
-// numbered gives a table that has no header one of numbers, which stands above its first row.
+// numbered makes the header 1, 2, 3... for a table that has none. It keeps a header of words that has no numbers above it.
 func numbered(head []byte, words textfile.Header) textfile.Header {
 	first, _ := textfile.FindHeader(head, func(h textfile.Header) int {
 		if isComment(h.Text) && !strings.HasPrefix(h.Text, ",") || len(h.Names) < 2 && !startsWithDigit(h.Text) {

@@ -36,7 +36,7 @@ type dialect struct {
 type source struct {
 	role role
 
-	// names are in lower case and without punctuation, parted by spaces, best first. a{b,c} stands for ab and ac.
+	// names are in lower case and without punctuation, separated by spaces, best first. a{b,c} stands for ab and ac.
 	names string
 
 	unit float64                  // of a bare number, if it is not 1

@@ -17,7 +17,7 @@ func isRuled(h textfile.Header) bool {
 	return h.Delimiter == ' ' && strings.Trim(h.Below, "- ") == "" && len(strings.Fields(h.Below)) == len(h.Names)
 }
 
-// ruledRows cuts each line where the dashes part.
+// ruledRows cuts each line at the gaps between the dashes.
 type ruledRows struct {
 	*table
 	lines    *textfile.Lines

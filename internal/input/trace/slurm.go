@@ -85,7 +85,7 @@ func slurmStep(t *table, cells []string, rec *record) (string, error) {
 // freeText has the fields in which users can put anything, a delimiter or a line break too.
 var freeText = strings.Fields("jobname comment admincomment systemcomment constraints container extra submitline workdir wckey stdin stdout stderr")
 
-// shapes has the fields that sacct fills in one way only, by which a row's cells can be put back in their places.
+// shapes has the patterns of the fields that sacct always writes in one format. They show where a row's cells belong.
 var shapes = map[string]*regexp.Regexp{
 	"jobid jobidraw":                                  regexp.MustCompile(`^\d\S*$`),
 	"submit eligible start end":                       regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\d{9,}|Unknown|None)$`),
@@ -97,7 +97,7 @@ var shapes = map[string]*regexp.Regexp{
 	"exitcode":                                        regexp.MustCompile(`^\d+:\d+$`),
 }
 
-// stretch is the columns between two of free text. A delimiter in a text moves all of them alike.
+// stretch is the columns between two columns of free text. A delimiter in the text before them shifts them all equally.
 type stretch struct {
 	from, to int
 	used     bool

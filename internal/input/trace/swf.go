@@ -265,7 +265,7 @@ func isComment(line string) bool {
 }
 
 // splitRecord appends the fields of a trimmed line; a comment has none. White
-// space parts fields, unless the line is a full row of cells as a spreadsheet saves them.
+// space separates fields, unless the line is a full row of cells as a spreadsheet saves them.
 func splitRecord(fields []string, line string) []string {
 	if isComment(line) {
 		return fields

@@ -40,7 +40,7 @@ func (w *Workload) Laws(sc *scenario.Scenario) []Law {
 // maxSampled is how many jobs of a log or a batch are read to find their quantiles.
 const maxSampled = 1 << 20
 
-// quantiles parts the workload by length into equal shares of its work.
+// quantiles divides the workload by length into equal shares of its work.
 func (w *Workload) quantiles(sc *scenario.Scenario) routing.Quantiles {
 	pes := sc.Grid.CountPEs()
 	if laws := w.Laws(sc); laws != nil {

@@ -17,7 +17,7 @@ import (
 // 1 MB on average does not make the memory of 64 GB PEs bind.
 const negligible = 1e-15
 
-// classes is a load parted by the memory it needs and the LGM it arrives at.
+// classes is a load divided by the memory it needs and the LGM it arrives at.
 type classes struct {
 	memories []int64  // the PEs' distinct memories, rising
 	flows    [][]flow // flows[k][lgm] fits memories[k] and no less; the last fits no PE

@@ -9,8 +9,8 @@ import (
 	"github.com/gridrig/gridrig/internal/core/policy"
 )
 
-// modelled are the later settings that the formulas either heed, or do not depend on. Any other
-// that a policy in use reads must be at its default, so a new setting cannot get an old number.
+// modelled are the settings since the first release that the formulas allow for, or do not depend on. If the policy
+// reads any other and it is not at its default, there is no formula, so a new setting cannot get a wrong mean.
 var modelled = []string{"discipline", "ties", "d", "slots", "hedge", "steal", "copies", "walltime"}
 
 func (m *model) decline(why string) {

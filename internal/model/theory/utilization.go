@@ -24,7 +24,7 @@ func (s utilization) max(t utilization) utilization {
 
 func (m *model) notePeak(s utilization) { m.peak = m.peak.max(s) }
 
-// named says whose a part is, where there are several LGMs.
+// named adds the LGM's name to that of a part of the grid, if there are several LGMs.
 func (m *model) named(l scenario.LGM, part string) string {
 	if len(m.grid.LGMs) > 1 {
 		return part + " at " + l.Name

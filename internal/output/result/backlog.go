@@ -14,7 +14,7 @@ type Idle struct {
 // lastJob is the done job that ended last.
 type lastJob struct{ arrival, start, end float64 }
 
-// idleBesideBacklog is silent where stealing or a work queue is in use already, and where a plan for an unchanged grid chose to leave PEs idle.
+// idleBesideBacklog gives nil where stealing or a work queue is in use already, and where a plan for an unchanged grid chose to leave PEs idle.
 func (r *Recorder) idleBesideBacklog(s *Summary) *Idle {
 	settings := r.phases.policy
 	if s.Workload.Rigid || settings.Steal || settings.Holds(policy.GridTier) && settings.Holds(policy.SiteTier) || settings.PicksPE() && len(s.Phases) == 1 {

@@ -53,7 +53,7 @@ type phase struct {
 	responses       responses
 	arrivals        arrivals // in a recording
 
-	// The grid as the phase ended. There are no sites if theory cannot speak of it.
+	// The grid as the phase ended. There are no sites if theory does not apply to it.
 	mips   figure.Value
 	policy policy.Settings
 	sites  []grid.Site

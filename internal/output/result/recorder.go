@@ -333,7 +333,7 @@ func (r *Recorder) Event(e grid.Event) {
 	}
 }
 
-// plan keeps a batch's first forecast, since later ones only mend it after
+// plan keeps a batch's first forecast, since later ones only repair it after
 // faults. Of jobs that arrive over time it keeps the one that reaches furthest.
 func (r *Recorder) plan(e grid.Event) {
 	old, ok := r.plans[e.Node]

@@ -97,7 +97,7 @@ func replayRows(dir string, head *Summary, setup Setup, events iter.Seq2[*grid.E
 	if t := head.Theory; setup.Window != nil { // what theory found of the whole run need not hold in a part of it
 		setup.Theory = theory.Answer{Stable: true, Unproven: true, InfiniteMean: t.InfiniteMean, Sites: t.Sites, Note: "in a window it speaks only of each phase"}
 	}
-	if w := setup.Scenario.Workload; w.Trace == nil && w.ETC == nil && !w.HasWorkflows() { // theory needs the load of these, and speaks of no other
+	if w := setup.Scenario.Workload; w.Trace == nil && w.ETC == nil && !w.HasWorkflows() { // theory needs the load, and applies only to generated jobs
 		if setup.Workload, err = workload.New(setup.Scenario); err != nil {
 			return nil, err
 		}

@@ -102,7 +102,7 @@ func place(r *Row, a *grid.Attempt) {
 	}
 }
 
-// allPEs is the full names of an attempt's PEs, parted by spaces.
+// allPEs is the full names of an attempt's PEs, separated by spaces.
 func allPEs(r *Row, a *grid.Attempt) {
 	names := a.PE
 	if len(a.PEs) > 0 {

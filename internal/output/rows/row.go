@@ -11,7 +11,7 @@ import (
 	"github.com/gridrig/gridrig/internal/input/textfile"
 )
 
-// Row moves one line's cells, from left to right, into or out of the fields that it is shown.
+// Row reads or writes one line's cells, from left to right, through pointers to their fields.
 // It formats them itself because encoding/csv wants a string for each, which would triple the cost of a job.
 type Row struct {
 	buf []byte // what has been written
@@ -25,7 +25,7 @@ type Row struct {
 	err     error    // for the first cell that was wrong
 }
 
-// Columns lists a file's columns by showing a Row each field of a T.
+// Columns lists a file's columns by passing each field of a T to a Row.
 type Columns[T any] func(*Row, *T)
 
 // Header names the columns.

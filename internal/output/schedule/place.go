@@ -67,7 +67,7 @@ func (s *Schedule) place(links map[string]grid.Link) error {
 	return nil
 }
 
-// placeGroup uses that one message's jobs reach their PEs together, and that their results wait for the last.
+// placeGroup finds the starts of one message's jobs. They reach their PEs together, and their results wait for the last.
 func (s *Schedule) placeGroup(group []groupMember) {
 	reached, back := math.Inf(1), 0.0
 	for _, m := range group {
