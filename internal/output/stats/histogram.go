@@ -25,17 +25,18 @@ type Histogram struct {
 	pages    [pages]*[pageSize]int64
 	n        int64
 	min, max float64
+
+	// Most counts are out of the processor's cache. Raising many in one loop lets it fetch them all at once.
+	pending  [32]int32
+	nPending int
 }
 
 // Add counts a value.
 func (h *Histogram) Add(x float64) {
-	key := min(max(int64(math.Float64bits(x))>>keyShift-firstKey, 0), pages*pageSize-1)
-	page := h.pages[key>>pageBits]
-	if page == nil {
-		page = new([pageSize]int64)
-		h.pages[key>>pageBits] = page
+	h.pending[h.nPending] = int32(min(max(int64(math.Float64bits(x))>>keyShift-firstKey, 0), pages*pageSize-1))
+	if h.nPending++; h.nPending == len(h.pending) {
+		h.countPending()
 	}
-	page[key&(pageSize-1)]++
 	if x < h.min || h.n == 0 {
 		h.min = x
 	}
@@ -45,8 +46,20 @@ func (h *Histogram) Add(x float64) {
 	h.n++
 }
 
+func (h *Histogram) countPending() {
+	for _, key := range h.pending[:h.nPending] {
+		page := &h.pages[key>>pageBits]
+		if *page == nil {
+			*page = new([pageSize]int64)
+		}
+		(*page)[key&(pageSize-1)]++
+	}
+	h.nPending = 0
+}
+
 // Merge counts the values of another histogram too.
 func (h *Histogram) Merge(other *Histogram) {
+	other.countPending()
 	for i, page := range other.pages {
 		if page != nil && h.pages[i] == nil {
 			h.pages[i] = new([pageSize]int64)
@@ -75,6 +88,7 @@ type Bin struct {
 func (h *Histogram) Bins(perOctave int) iter.Seq[Bin] {
 	width := pageSize / perOctave
 	return func(yield func(Bin) bool) {
+		h.countPending()
 		for p, page := range h.pages {
 			for i := 0; page != nil && i < pageSize; i += width {
 				bin := Bin{From: edge(p*pageSize + i), To: edge(p*pageSize + i + width)}
