@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	sequences = flag.Int("sequences", 0, "how many random sequences of faults to run on real processes and on the twin; 6 under CI=true")
+	sequences = flag.Uint64("sequences", 0, "how many random sequences of faults to run on real processes and on the twin; CI=true runs a few")
 	slower    = flag.Float64("slower", 2, "how many real seconds a second of those sequences takes; a busy host needs more")
 )
 
@@ -149,13 +149,17 @@ func nearestTwin(t *testing.T, yaml string, measured history) (nearest history, 
 // Jobs last about a second, so that the host's delays are small beside any difference in what a fault means.
 func TestRealProcessesAndTheTwinAgreeUnderFaults(t *testing.T) {
 	const tries = 3
-	n := *sequences
-	if n == 0 && os.Getenv("CI") == "true" {
-		n = 6
-	} else if n == 0 {
+	var seeds []uint64
+	for seed := range *sequences {
+		seeds = append(seeds, seed)
+	}
+	if seeds == nil && os.Getenv("CI") == "true" {
+		// The last four have two LGMs and a peer that loses its capacity, an outage after a PE's death, and a degraded PE and LGM that freeze.
+		seeds = []uint64{0, 1, 31, 32, 147, 162}
+	} else if seeds == nil {
 		t.Skip("give -sequences, or CI=true")
 	}
-	for seed := range uint64(n) {
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			yaml, failures := randomSequence(seed), ""
 			sh := newShell(t, yaml)

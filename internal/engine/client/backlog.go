@@ -14,8 +14,7 @@ func (s *Session) awaitSites(ctx context.Context, api pb.GridClient, state *pb.G
 	heartbeat := seconds(s.State.Heartbeat)
 	ctx, cancel := context.WithTimeout(ctx, heartbeat)
 	defer cancel()
-	const rounding = 1 - 1e-9
-	for changed := time.Now(); time.Since(changed) < heartbeat/5 || gridMIPS(state) < s.mips*rounding || state.Waiting > 0; {
+	for changed := time.Now(); time.Since(changed) < heartbeat/5 || !s.capacityIsBack(state) || state.Waiting > 0; {
 		time.Sleep(heartbeat / 40)
 		next, err := api.Describe(ctx, &pb.DescribeRequest{})
 		if err != nil {
@@ -26,6 +25,11 @@ func (s *Session) awaitSites(ctx context.Context, api pb.GridClient, state *pb.G
 		}
 		state = next
 	}
+}
+
+func (s *Session) capacityIsBack(state *pb.GridState) bool {
+	const rounding = 1 - 1e-9
+	return gridMIPS(state) >= s.mips*rounding
 }
 
 // gridMIPS is the capacity of an LGM and its peers.
