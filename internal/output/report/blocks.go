@@ -93,6 +93,9 @@ func (r *run) addBlocks(p *Page, h *runHistory) error {
 	p.Chart("schedule", caption, gantt)
 	axis := chart.Axis{Label: "Time", Unit: stats.Seconds, Min: r.Window.Start(), Max: r.Duration}
 	each := ", averaged over each " + figure.Seconds(busy.width) + "."
+	if r.Window != nil {
+		each += " Only the jobs that arrived " + r.Window.String() + " count."
+	}
 	p.Chart("busy-pes", "PEs that were busy"+each, chart.Lines{X: axis, Y: chart.Axis{Label: "PEs"}, Short: true, Series: []chart.Series{
 		{Name: "in service", Style: chart.Steps, Colour: chart.Grey, Points: inService.points()},
 		{Name: "busy", Style: chart.Steps, Colour: 3, Points: busy.points()},

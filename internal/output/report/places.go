@@ -48,12 +48,12 @@ func (r *run) addPlaces(p *Page) {
 	}
 	utilization := chart.Axis{Label: "Utilization", Unit: stats.Percent, Max: 1}
 	if kind == "PE" {
-		p.Chart("utilization", "The share of the run for which each PE was busy.",
+		p.Chart("utilization", "The share of the time for which each PE was busy.",
 			chart.Bars{Categories: names, Y: utilization, Series: []chart.BarSeries{busy}})
 		p.Table(r.PlaceTable(shownPlaces))
 		return
 	}
-	p.Chart("utilization", "The share of the run for which each of the "+figure.Count(len(r.PEs), "PE")+" was busy, busiest first.",
+	p.Chart("utilization", "The share of the time for which each of the "+figure.Count(len(r.PEs), "PE")+" was busy, busiest first.",
 		chart.Lines{X: chart.Axis{Label: "PEs", Max: float64(len(r.PEs))}, Y: utilization, Short: true,
 			Series: []chart.Series{{Style: chart.Line, Colour: 3, Points: r.ranked()}}})
 	p.Table(r.PlaceTable(shownPlaces))

@@ -192,7 +192,11 @@ func (r *run) tiles() []Tile {
 	if r.Jobs.Retried > 0 {
 		done.Note += ", " + humanize.Comma(r.Jobs.Retried) + " retried"
 	}
-	tiles = append(tiles, done, Tile{"Utilization", figure.Percent(r.Utilization), "over " + figure.Seconds(r.Duration)})
+	period := "over " + figure.Seconds(r.Duration)
+	if r.Window != nil {
+		period = r.Window.String()
+	}
+	tiles = append(tiles, done, Tile{"Utilization", figure.Percent(r.Utilization), period})
 	if r.Burn != nil {
 		tiles = append(tiles, Tile{"Burn", figure.Percent(*r.Burn), "of a core, when busy"})
 	}

@@ -11,9 +11,6 @@ import (
 	"github.com/gridrig/gridrig/internal/output/history"
 )
 
-// span is how long the run lasted, or the part of it from the start of its window.
-func (r *Recorder) span() float64 { return max(0, r.duration-r.setup.Window.Start()) }
-
 // start is the summary as far as it is known before the first job.
 func (r *Recorder) start() *Summary {
 	sc, w := r.setup.Scenario, r.setup.Workload
@@ -35,7 +32,7 @@ func (r *Recorder) Finish() *Summary {
 	r.finishPhases(s)
 	r.separateOnlyUser()
 	r.all.responses.histogram = r.phases.histogram()
-	peSeconds := r.span() * float64(len(r.pes))
+	peSeconds := r.duration * float64(len(r.pes))
 	s.Figures = r.figures(&r.all, peSeconds)
 	s.Duration, s.Faults, s.WorkLost, s.Fallbacks = r.duration, r.faults, r.workLost, r.fallbacks
 	s.Workload.Digest, s.Workload.Warmup, s.Workload.WarmupEnd = fmt.Sprintf("%016x", r.digest+r.workflows.digest), min(w.Warmup, s.Jobs.Submitted), r.warmupEnd
@@ -53,7 +50,7 @@ func (r *Recorder) Finish() *Summary {
 		s.Users[i] = User{t.Name, r.figures(t, peSeconds)}
 	}
 	for i, t := range r.pes {
-		s.PEs[i] = PE{t.Name, t.MIPS, ratio(float64(t.counts.Done), float64(s.Jobs.Done)), r.setup.Theory.Share(t.Name), r.figures(t, r.span())}
+		s.PEs[i] = PE{t.Name, t.MIPS, ratio(float64(t.counts.Done), float64(s.Jobs.Done)), r.setup.Theory.Share(t.Name), r.figures(t, r.duration)}
 	}
 	r.finishWorkflows(s)
 	s.Fairness, s.Split, s.Workload.Rigid = fairness(s.Users), r.pieces.finish(), r.rigid || r.setup.Scenario.Policy.Backfills()

@@ -141,6 +141,26 @@ func TestAWindowHasItsOwnJobsGridAndPolicy(t *testing.T) {
 	}
 }
 
+func TestAWindowsRatesAreOfWhatRanInIt(t *testing.T) {
+	dir := t.TempDir()
+	var jobs []grid.Record // one arrives each second and takes two, so they run ever later
+	for i := range 20 {
+		j := steady(20)[i]
+		j.Arrival, j.Response, j.Wait, j.Service, j.PE = float64(i), float64(i+2), float64(i), 2, "site1/pe1"
+		jobs = append(jobs, j)
+	}
+	record(t, setupOf(twoPEs, dir), jobs)
+	out := filepath.Join(dir, "part")
+	if err := Extract(dir, Window{5, 15}, out); err != nil {
+		t.Fatal(err)
+	}
+	s := must(Load(out))
+	got := []float64{s.Throughput, s.Utilization, s.Users[0].Utilization, s.PEs[0].Throughput, s.PEs[0].Utilization, s.PEs[1].Utilization}
+	if diff := cmp.Diff([]float64{0.5, 0.5, 0.5, 0.5, 1, 0}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestAnEmptyWindowOfAScriptsRunLeavesNoFolder(t *testing.T) {
 	dir := t.TempDir()
 	record(t, setupOf(twoPEs+`policy: {grid: script, source: "def schedule(grid): pass"}`, dir), steady(10))

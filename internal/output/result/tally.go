@@ -124,7 +124,7 @@ func (r *Recorder) figures(t *tally, peSeconds float64) Figures {
 		Jobs:           t.counts,
 		TotalMI:        t.mi,
 		Response:       t.responses.describe(r.setup.Workload.Batch || r.setup.Theory.InfiniteMean, overloaded(r.setup.Theory)),
-		Throughput:     ratio(float64(t.counts.Done), r.span()),
+		Throughput:     ratio(float64(t.counts.Done), r.duration),
 		Makespan:       t.makespan,
 		Groups:         t.groups,
 		ProcessingTime: float64(t.groups)*r.setup.Scenario.Grid.Overhead + t.busy,
