@@ -20,9 +20,9 @@ import (
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
-// cause does a fault to the nodes that it names: through the supervisor if that has them, and otherwise by asking
-// each to do it to itself. It does not wait at the gate, so that a partitioned LGM can be healed. It takes the lock itself.
-func (s *daemon) cause(ctx context.Context, f *pb.Fault) (*pb.Caused, error) {
+// Cause does a fault to the nodes that it names: through the supervisor if that has them, and otherwise by asking
+// each to do it to itself. It does not wait at the gate, so that a partitioned LGM can be healed.
+func (s *daemon) Cause(ctx context.Context, f *pb.Fault) (*pb.Caused, error) {
 	if f.Node == "" {
 		return s.Node.Cause(ctx, f)
 	}

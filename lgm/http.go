@@ -5,34 +5,18 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"sync"
 	"time"
-
-	"github.com/gridrig/gridrig/internal/core/jobstore"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/gridrig/gridrig/internal/core/jobstore"
 	"github.com/gridrig/gridrig/internal/daemon/web"
 	"github.com/gridrig/gridrig/internal/daemon/wire"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
-// webService is the LGM's side toward its page and HTTP API. It implements web.LGM.
-type webService struct {
-	gridService
-	life       context.Context // the LGM's: a steady load outlasts its request
-	submitting sync.Mutex      // held from finding room for a batch until all of it is accepted
-}
-
-func (s *daemon) serveHTTP(ctx context.Context) {
-	s.Node.ServeMetrics(s.scrape)
-	service := &webService{gridService: gridService{server: s}, life: ctx}
-	s.Node.Mux.Handle("/", web.Handler(service, slices.Concat([]string{s.cfg.Name}, s.cfg.Hosts, s.Node.Keys.Hosts())))
-}
-
-func (w *webService) State(ctx context.Context) (*web.State, error) {
-	s := w.server
+func (s *daemon) State(ctx context.Context) (*web.State, error) {
 	state := &web.State{Supervised: s.cfg.Supervisor != "", Pages: map[string]string{}, Forwarded: map[string]uint64{}}
 	if pool := s.CurrentPool(); pool != nil {
 		for name, m := range pool.Members(pb.Role_ROLE_LGM) {
@@ -57,49 +41,52 @@ func (w *webService) State(ctx context.Context) (*web.State, error) {
 	return state, nil
 }
 
-func (w *webService) Submit(ctx context.Context, jobs []wire.Submission) ([]uint64, error) {
+func (s *daemon) Submit(ctx context.Context, jobs []wire.Submission) ([]uint64, error) {
 	if err := check(jobs); err != nil {
 		return nil, err
 	}
-	take := w.take
-	if slices.ContainsFunc(jobs, isTask) {
-		take = w.takeWorkflow
-	}
-	ids, err := take(ctx, jobs)
+	ids, err := s.acceptAll(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
-	w.server.Lock()
-	defer w.server.Unlock()
-	return ids, w.server.commit(ctx)
+	s.Lock()
+	defer s.Unlock()
+	return ids, s.commit(ctx)
 }
 
-// take accepts all the jobs or none.
-func (w *webService) take(ctx context.Context, jobs []wire.Submission) ([]uint64, error) {
-	s := w.server
-	w.submitting.Lock()
-	defer w.submitting.Unlock()
+// acceptAll accepts all the jobs or none. It takes the lock itself.
+func (s *daemon) acceptAll(ctx context.Context, jobs []wire.Submission) ([]uint64, error) {
+	accept, partSize := s.accept, recordsPerMessage
+	if slices.ContainsFunc(jobs, isTask) {
+		g, err := checkWorkflow(jobs)
+		if err != nil {
+			return nil, err
+		}
+		accept = func(tasks []wire.Submission) []*jobstore.Job { return s.acceptWorkflow(tasks, g) }
+		partSize = len(jobs)
+	}
+	s.submitting.Lock()
+	defer s.submitting.Unlock()
 	if err := s.lockToServe(ctx); err != nil {
 		return nil, err
 	}
-	err := s.room(s.unknown(jobs))
-	s.Unlock()
-	if err != nil {
+	defer s.Unlock()
+	if err := s.checkRoom(s.unknown(jobs)); err != nil {
 		return nil, err
 	}
 	ids := make([]uint64, 0, len(jobs))
-	for part := range slices.Chunk(jobs, recordsPerMessage) { // results and heartbeats get a turn in between
-		s.Lock()
-		for _, j := range s.accept(part) {
+	for part := range slices.Chunk(jobs, partSize) {
+		for _, j := range accept(part) {
 			ids = append(ids, j.ID)
 		}
 		s.Flush()
-		s.Unlock()
+		s.Unlock() // results and heartbeats get a turn
+		s.Lock()
 	}
 	return ids, nil
 }
 
-func (s *daemon) room(n int) error {
+func (s *daemon) checkRoom(n int) error {
 	switch {
 	case n == 0 || s.fits(n):
 		return nil
@@ -117,8 +104,7 @@ type endSignal chan struct{}
 
 func (c endSignal) Ended(*jobstore.Job) { close(c) }
 
-func (w *webService) Await(ctx context.Context, id uint64) {
-	s := w.server
+func (s *daemon) Await(ctx context.Context, id uint64) {
 	if s.lockToServe(ctx) != nil {
 		return
 	}
@@ -135,8 +121,8 @@ func (w *webService) Await(ctx context.Context, id uint64) {
 	}
 }
 
-func (w *webService) Jobs(ctx context.Context, list web.List) (iter.Seq2[uint64, *pb.Record], error) {
-	s, store := w.server, w.server.store
+func (s *daemon) Jobs(ctx context.Context, list web.List) (iter.Seq2[uint64, *pb.Record], error) {
+	store := s.store
 	if list.Load {
 		store = s.load.store
 	}
@@ -172,38 +158,16 @@ func (s *daemon) recordIfKept(j *jobstore.Job) (place uint64, record *pb.Record)
 	return j.Place, wire.Record(s.encodedRecord(j))
 }
 
-func (w *webService) Events(after *pb.EventMark, most uint64) ([]*pb.Event, *pb.EventMark, <-chan struct{}) {
-	s, b := w.server, &w.server.feed
+func (s *daemon) Events(after *pb.EventMark, most uint64) ([]*pb.Event, *pb.EventMark, <-chan struct{}) {
 	s.Lock()
 	defer s.Unlock()
-	from := b.count - min(b.count, most)
+	feed := &s.feed
+	from := feed.count - min(feed.count, most)
 	if after.GetBoot() == s.Node.Boot {
 		from = after.Count
 	}
-	if b.news == nil {
-		b.news = make(chan struct{})
+	if feed.news == nil {
+		feed.news = make(chan struct{})
 	}
-	return b.after(from), &pb.EventMark{Boot: s.Node.Boot, Count: b.count}, b.news
-}
-
-func (w *webService) StartLoad(ctx context.Context, request web.LoadRequest) (web.Load, error) {
-	if err := w.server.lockToServe(ctx); err != nil {
-		return web.Load{}, err
-	}
-	defer w.server.Unlock()
-	defer w.server.Flush()
-	return w.server.startLoad(w.life, request)
-}
-
-func (w *webService) StopLoad(ctx context.Context) error {
-	if err := w.server.lockToServe(ctx); err != nil {
-		return err
-	}
-	defer w.server.Unlock()
-	w.server.stopLoad()
-	return nil
-}
-
-func (w *webService) Cause(ctx context.Context, f *pb.Fault) (*pb.Caused, error) {
-	return w.server.cause(ctx, f)
+	return feed.after(from), &pb.EventMark{Boot: s.Node.Boot, Count: feed.count}, feed.news
 }

@@ -8,12 +8,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/gridrig/gridrig/internal/core/jobstore"
-
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/core/jobstore"
 	"github.com/gridrig/gridrig/internal/daemon/journal"
 	"github.com/gridrig/gridrig/internal/daemon/wire"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"

@@ -5,9 +5,9 @@ import (
 	"net/netip"
 	"slices"
 
-	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
-
 	"go.uber.org/zap"
+
+	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
 // finishRunning gives running jobs the grace. Clients are served meanwhile, and

@@ -6,30 +6,36 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
-
-	"github.com/gridrig/gridrig/internal/base/exit"
-	"github.com/gridrig/gridrig/internal/core/jobstore"
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/gridrig/gridrig/internal/base/exit"
 	"github.com/gridrig/gridrig/internal/core/dispatch"
+	"github.com/gridrig/gridrig/internal/core/jobstore"
 	"github.com/gridrig/gridrig/internal/core/policy"
 	"github.com/gridrig/gridrig/internal/daemon/journal"
 	"github.com/gridrig/gridrig/internal/daemon/node"
 	"github.com/gridrig/gridrig/internal/daemon/server"
+	"github.com/gridrig/gridrig/internal/daemon/web"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
 var errStopping = status.Error(codes.Unavailable, "the LGM is stopping")
 
-// daemon is a running LGM. The manager's lock guards all of it, and its methods want the lock held unless they say otherwise.
+// daemon is a running LGM, and the manager's lock guards all of it. The exported methods implement pb.GridServer
+// and web.LGM, and take the lock themselves. The others want it held unless they say otherwise.
 type daemon struct {
 	*server.Manager
-	cfg Config
+	pb.UnimplementedGridServer
+	cfg  Config
+	life context.Context // ends when the LGM begins to leave; a steady load outlasts its request
+
+	submitting sync.Mutex // held from finding room for an HTTP batch until all of it is accepted
 
 	store     *jobstore.Store
 	journal   *journal.Journal // nil if there is none
@@ -104,7 +110,7 @@ func newDaemon(cfg Config, n *node.Node) (s *daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.joining, s.stopping = map[string]string{}, make(chan struct{})
+	s.joining, s.workflows.byID, s.stopping = map[string]string{}, map[uint64]*web.Workflow{}, make(chan struct{})
 	s.Deliver, s.progress, s.stats = s.deliver, sync.NewCond(s), newStats(&s.Clock)
 	return s, nil
 }
@@ -113,14 +119,16 @@ func (s *daemon) serve(ctx context.Context) (err error) {
 	n := s.Node
 	ctx, quit := context.WithCancelCause(ctx)
 	defer quit(nil)
+	s.life = ctx
 	if err := s.linkSupervisor(ctx); err != nil {
 		return err
 	}
 	s.startPeers(ctx, quit)
-	pb.RegisterManagerServer(n.GRPC, managerService{server: s})
-	pb.RegisterGridServer(n.GRPC, gridService{server: s})
-	n.ServeControl(s.cause)
-	s.serveHTTP(ctx)
+	s.ServeChildren(s.admission())
+	pb.RegisterGridServer(n.GRPC, s)
+	n.ServeControl(s.Cause)
+	n.ServeMetrics(s.scrape)
+	n.Mux.Handle("/", web.Handler(s, slices.Concat([]string{s.cfg.Name}, s.cfg.Hosts, n.Keys.Hosts())))
 	n.SetServing(true)
 	n.Serve()
 

@@ -6,12 +6,11 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/gridrig/gridrig/internal/core/jobstore"
-
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/core/jobstore"
 	"github.com/gridrig/gridrig/internal/core/rng"
 	"github.com/gridrig/gridrig/internal/daemon/journal"
 	"github.com/gridrig/gridrig/internal/daemon/pace"
@@ -39,8 +38,13 @@ func newLoad(keep jobstore.Keep) load {
 	return load{store: jobstore.New(keep, nil, nil), planned: map[uint64]float64{}}
 }
 
-// startLoad replaces the load. It runs until ctx ends.
-func (s *daemon) startLoad(ctx context.Context, request web.LoadRequest) (web.Load, error) {
+// StartLoad replaces the load. It runs until StopLoad, or until the LGM leaves.
+func (s *daemon) StartLoad(ctx context.Context, request web.LoadRequest) (web.Load, error) {
+	if err := s.lockToServe(ctx); err != nil {
+		return web.Load{}, err
+	}
+	defer s.Unlock()
+	defer s.Flush()
 	l := web.Load{Rate: request.Rate, MeanMI: request.MeanMI, Dist: request.Dist}
 	if l.MeanMI == 0 {
 		l.MeanMI = s.meanMI()
@@ -55,7 +59,7 @@ func (s *daemon) startLoad(ctx context.Context, request web.LoadRequest) (web.Lo
 	if perReal := l.Rate * s.cfg.Speedup; perReal > maxLoadRate {
 		return l, status.Errorf(codes.InvalidArgument, "that is %.0f jobs a real second, and the limit is %d; make the jobs longer", perReal, maxLoadRate)
 	}
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancel(s.life)
 	sleeper, err := pace.NewSleeper(ctx)
 	if err != nil {
 		stop()
@@ -67,7 +71,7 @@ func (s *daemon) startLoad(ctx context.Context, request web.LoadRequest) (web.Lo
 	s.load.running, s.load.stop = &l, stop
 	s.expectLoad(l.MeanMI, l.Rate*l.MeanMI)
 	s.noteLoad(fmt.Sprintf("%.6g jobs/s of %.6g MI", l.Rate, l.MeanMI))
-	go s.offer(ctx, sleeper, &l, rng.Named(s.Core.Policy().Seed, "steady load", s.cfg.Name).With(s.nextIndex).Stream(), s.Clock.Now())
+	go s.generateLoad(ctx, sleeper, &l, rng.Named(s.Core.Policy().Seed, "steady load", s.cfg.Name).With(s.nextIndex).Stream(), s.Clock.Now())
 	return l, nil
 }
 
@@ -75,13 +79,18 @@ func (s *daemon) noteLoad(detail string) {
 	s.noteRequest(grid.Event{Time: s.Clock.Now(), Node: s.cfg.Name, Kind: "load", Detail: detail})
 }
 
-func (s *daemon) stopLoad() {
+func (s *daemon) StopLoad(ctx context.Context) error {
+	if err := s.lockToServe(ctx); err != nil {
+		return err
+	}
+	defer s.Unlock()
 	if s.load.running != nil {
 		s.load.stop()
 		s.load.running = nil
 		s.expectLoad(s.Core.Policy().MeanMI, 0)
 		s.noteLoad("stopped")
 	}
+	return nil
 }
 
 // reachableMIPS is the MIPS that this LGM's jobs may run on.
@@ -107,8 +116,8 @@ func (s *daemon) expectLoad(meanMI, offered float64) {
 	s.Flush()
 }
 
-// offer is open loop: arrivals are planned ahead, and one that is late does not move the next.
-func (s *daemon) offer(ctx context.Context, sleeper *pace.Sleeper, l *web.Load, random *rand.Rand, start float64) {
+// generateLoad is open loop: arrivals are planned ahead, and one that is late does not move the next. It takes the lock itself.
+func (s *daemon) generateLoad(ctx context.Context, sleeper *pace.Sleeper, l *web.Load, random *rand.Rand, start float64) {
 	const burst = 1024 // jobs for one turn at the lock
 	next := start + random.ExpFloat64()/l.Rate
 	for sleeper.Until(s.Clock.When(next)) {

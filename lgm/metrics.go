@@ -9,7 +9,6 @@ import (
 var responseBounds = [...]float64{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 100, 300, 1e3, 3e3, 1e4, 1e5}
 
 func (s *daemon) scrape(m *node.Scrape) {
-	s.MeasureGossip(m)
 	s.Lock()
 	defer s.Unlock()
 	t, counts, settings := s.stats.totals, s.Core.Counts(), s.Core.Policy()

@@ -18,9 +18,9 @@ import (
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
-func (g gridService) SetPolicy(ctx context.Context, p *pb.Policy) (*pb.Policy, error) {
+func (s *daemon) SetPolicy(ctx context.Context, p *pb.Policy) (*pb.Policy, error) {
 	settings, err := wire.ParsePolicy(p)
-	s, settings := g.server, settings.WithSitePolicy()
+	settings = settings.WithSitePolicy()
 	if err := cmp.Or(err, settings.Check()); err != nil {
 		return nil, status.Error(codes.InvalidArgument, err.Error())
 	}

@@ -10,19 +10,12 @@ import (
 
 	"github.com/gridrig/gridrig/internal/base/version"
 	"github.com/gridrig/gridrig/internal/core/grid"
-	"github.com/gridrig/gridrig/internal/core/jobstore"
 	"github.com/gridrig/gridrig/internal/daemon/wire"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
 // assumedMI is the job length that capacities are quoted for until a job or the policy gives one.
 const assumedMI = 10
-
-// gridService is the LGM's side toward its clients.
-type gridService struct {
-	pb.UnimplementedGridServer
-	server *daemon
-}
 
 // lockToServe takes the lock once no partition is in the way. Unless it fails, the caller unlocks.
 func (s *daemon) lockToServe(ctx context.Context) error {
@@ -37,12 +30,7 @@ func (s *daemon) lockToServe(ctx context.Context) error {
 	return nil
 }
 
-func (g gridService) Session(stream pb.Grid_SessionServer) error {
-	return g.server.serveSession(stream)
-}
-
-func (g gridService) GetJob(ctx context.Context, query *pb.JobQuery) (*pb.Record, error) {
-	s := g.server
+func (s *daemon) GetJob(ctx context.Context, query *pb.JobQuery) (*pb.Record, error) {
 	if err := s.lockToServe(ctx); err != nil {
 		return nil, err
 	}
@@ -54,8 +42,7 @@ func (g gridService) GetJob(ctx context.Context, query *pb.JobQuery) (*pb.Record
 	return wire.Record(s.encodedRecord(j)), nil
 }
 
-func (g gridService) CancelJob(ctx context.Context, query *pb.JobQuery) (*pb.Record, error) {
-	s := g.server
+func (s *daemon) CancelJob(ctx context.Context, query *pb.JobQuery) (*pb.Record, error) {
 	if err := s.lockToServe(ctx); err != nil {
 		return nil, err
 	}
@@ -69,8 +56,7 @@ func (g gridService) CancelJob(ctx context.Context, query *pb.JobQuery) (*pb.Rec
 	return wire.Record(s.encodedRecord(j)), s.commit(ctx)
 }
 
-func (g gridService) Describe(ctx context.Context, request *pb.DescribeRequest) (*pb.GridState, error) {
-	s := g.server
+func (s *daemon) Describe(ctx context.Context, request *pb.DescribeRequest) (*pb.GridState, error) {
 	if err := s.lockToServe(ctx); err != nil {
 		return nil, err
 	}
@@ -85,7 +71,7 @@ func (g gridService) Describe(ctx context.Context, request *pb.DescribeRequest) 
 // waitingJobs returns the oldest jobs that wait at a manager. It looks at a limited number, since it holds the lock.
 func (s *daemon) waitingJobs(most int) (records []*pb.Record) {
 	lookups := 1000 * most
-	for _, store := range []*jobstore.Store{s.store, s.load.store} {
+	for _, store := range s.stores() {
 		for _, j := range store.Jobs() {
 			if len(records) == most || lookups == 0 {
 				return records

@@ -7,16 +7,15 @@ import (
 	"io"
 	"slices"
 
-	"github.com/gridrig/gridrig/internal/core/jobstore"
-	"github.com/gridrig/gridrig/internal/daemon/wire"
-
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/core/jobstore"
 	"github.com/gridrig/gridrig/internal/core/policy"
 	"github.com/gridrig/gridrig/internal/daemon/rawio"
 	"github.com/gridrig/gridrig/internal/daemon/stream"
+	"github.com/gridrig/gridrig/internal/daemon/wire"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
@@ -86,7 +85,7 @@ func (l halfClosable) Recv() (*wire.Request, error) {
 	return request, err
 }
 
-func (s *daemon) serveSession(call pb.Grid_SessionServer) error {
+func (s *daemon) Session(call pb.Grid_SessionServer) error {
 	c, err := s.openSession(call.Context())
 	if err != nil {
 		return err

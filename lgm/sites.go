@@ -2,7 +2,6 @@ package lgm
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -19,20 +18,7 @@ import (
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
-// managerService is the LGM's side toward its sites, and toward peers that take its work.
-type managerService struct {
-	pb.UnimplementedManagerServer
-	server *daemon
-}
-
-func (m managerService) Introduce(ctx context.Context, request *pb.IntroduceRequest) (*pb.Introduction, error) {
-	return m.server.Introduce(ctx, request)
-}
-
-func (m managerService) Attach(stream pb.Manager_AttachServer) error {
-	return m.server.Attach(stream, m.server.admission())
-}
-
+// admission admits sites, and peers that take this LGM's work.
 func (s *daemon) admission() server.Admission {
 	return server.Admission{Names: s.childName, Open: s.admit}
 }

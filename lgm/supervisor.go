@@ -77,8 +77,8 @@ func (l *supervisorLink) Open(call pb.Tunnel_OpenServer) error {
 }
 
 // Supervisor implements web.LGM.
-func (w *webService) Supervisor() (grpc.ClientConnInterface, error) {
-	if conn := w.server.supervisor.conn; conn != nil {
+func (s *daemon) Supervisor() (grpc.ClientConnInterface, error) {
+	if conn := s.supervisor.conn; conn != nil {
 		return conn, nil
 	}
 	return nil, status.Error(codes.Unimplemented, "this LGM cannot reach the grid's processes; start the grid with 'gridrig up' to record from here")

@@ -5,14 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridrig/gridrig/internal/core/grid"
-	"github.com/gridrig/gridrig/internal/daemon/rawio"
-
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/core/jobstore"
+	"github.com/gridrig/gridrig/internal/daemon/rawio"
 	"github.com/gridrig/gridrig/internal/daemon/wire"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
@@ -123,8 +122,8 @@ func (s *daemon) asAccepted(j *jobstore.Job) *pb.Record {
 	return wire.Record(wire.MarshalRecord(&grid.Record{ID: r.ID, JobSpec: r.JobSpec, Status: grid.Waiting, Arrival: r.Arrival}, j.Key))
 }
 
-func (g gridService) Watch(request *pb.WatchRequest, call pb.Grid_WatchServer) error {
-	s, ctx := g.server, call.Context()
+func (s *daemon) Watch(request *pb.WatchRequest, call pb.Grid_WatchServer) error {
+	ctx := call.Context()
 	if err := s.lockToServe(ctx); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package lgm
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"google.golang.org/grpc/codes"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/daemon/web"
-	"github.com/gridrig/gridrig/internal/daemon/wire"
 )
 
 // keptWorkflows is how many that have ended are listed.
@@ -21,13 +19,6 @@ const keptWorkflows = 1000
 type workflowList struct {
 	byID  map[uint64]*web.Workflow
 	ended []uint64 // oldest first
-}
-
-func (l *workflowList) add(w *web.Workflow) {
-	if l.byID == nil {
-		l.byID = map[uint64]*web.Workflow{}
-	}
-	l.byID[w.ID] = w
 }
 
 func newWorkflow(id uint64, job *grid.Job, arrival float64) *web.Workflow {
@@ -49,7 +40,7 @@ func (l *workflowList) taskEnded(r *grid.Record) {
 // restoreWorkflow lists the workflow of a restored task, if it is the first of those.
 func (s *daemon) restoreWorkflow(job *grid.Job, arrival float64) {
 	if id := job.ID - uint64(job.Task.Place); s.workflows.byID[id] == nil {
-		s.workflows.add(s.countKept(newWorkflow(id, job, arrival)))
+		s.workflows.byID[id] = s.countKept(newWorkflow(id, job, arrival))
 	}
 }
 
@@ -65,22 +56,20 @@ func (s *daemon) countKept(w *web.Workflow) *web.Workflow {
 	return w
 }
 
-func (w *webService) Workflows(ctx context.Context) ([]web.Workflow, float64, error) {
-	s := w.server
+func (s *daemon) Workflows(ctx context.Context) ([]web.Workflow, float64, error) {
 	if err := s.lockToServe(ctx); err != nil {
 		return nil, 0, err
 	}
 	list, now := make([]web.Workflow, 0, len(s.workflows.byID)), s.Clock.Now()
-	for each := range maps.Values(s.workflows.byID) {
-		list = append(list, *each)
+	for _, w := range s.workflows.byID {
+		list = append(list, *w)
 	}
 	s.Unlock()
 	slices.SortFunc(list, func(a, b web.Workflow) int { return cmp.Or(cmp.Compare(b.Arrival, a.Arrival), cmp.Compare(b.ID, a.ID)) })
 	return list, now, nil
 }
 
-func (w *webService) Workflow(ctx context.Context, id uint64) (web.Workflow, float64, error) {
-	s := w.server
+func (s *daemon) Workflow(ctx context.Context, id uint64) (web.Workflow, float64, error) {
 	if err := s.lockToServe(ctx); err != nil {
 		return web.Workflow{}, 0, err
 	}
@@ -96,32 +85,8 @@ func (w *webService) Workflow(ctx context.Context, id uint64) (web.Workflow, flo
 	return web.Workflow{}, 0, status.Error(codes.NotFound, "no such workflow; a workflow's ID is that of its first task, and it is kept as long as that is")
 }
 
-// takeWorkflow is take for a workflow.
-func (w *webService) takeWorkflow(ctx context.Context, tasks []wire.Submission) (ids []uint64, _ error) {
-	g, err := checkWorkflow(tasks)
-	if err != nil {
-		return nil, err
-	}
-	s := w.server
-	w.submitting.Lock()
-	defer w.submitting.Unlock()
-	if err := s.lockToServe(ctx); err != nil {
-		return nil, err
-	}
-	defer s.Unlock()
-	if err := s.room(s.unknown(tasks)); err != nil {
-		return nil, err
-	}
-	for _, j := range s.acceptWorkflow(tasks, g) {
-		ids = append(ids, j.ID)
-	}
-	s.Flush()
-	return ids, nil
-}
-
 // CancelWorkflow cancels the tasks with the last first, so that few are ended by way of a parent.
-func (w *webService) CancelWorkflow(ctx context.Context, flow web.Workflow) error {
-	s := w.server
+func (s *daemon) CancelWorkflow(ctx context.Context, flow web.Workflow) error {
 	if err := s.lockToServe(ctx); err != nil {
 		return err
 	}

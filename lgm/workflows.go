@@ -85,7 +85,7 @@ func (s *daemon) acceptWorkflow(tasks []wire.Submission, g dag.Graph) (jobs []*j
 		g[i].Index = tasks[i].Job.Index
 	}
 	first := s.Core.SubmitWorkflow(s.Clock.At(at), g)
-	s.workflows.add(newWorkflow(first, &g[0], s.Clock.At(at)))
+	s.workflows.byID[first] = newWorkflow(first, &g[0], s.Clock.At(at))
 	for i := range tasks {
 		jobs = append(jobs, s.store.Apply(journal.Accepted(first+uint64(i), &tasks[i], at)))
 	}

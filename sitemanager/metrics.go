@@ -3,7 +3,6 @@ package sitemanager
 import "github.com/gridrig/gridrig/internal/daemon/node"
 
 func (s *daemon) scrape(m *node.Scrape) {
-	s.MeasureGossip(m)
 	s.Lock()
 	defer s.Unlock()
 	m.Gauge("site_pes", "Live PEs.", float64(len(s.Core.PEs())))

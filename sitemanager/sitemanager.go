@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gridrig/gridrig/internal/base/exit"
-
 	"go.uber.org/zap"
 
+	"github.com/gridrig/gridrig/internal/base/exit"
 	"github.com/gridrig/gridrig/internal/core/dispatch"
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/core/policy"
@@ -70,7 +69,7 @@ func Run(ctx context.Context, cfg Config) error {
 	s := &daemon{Manager: m, cfg: cfg, homeBy: time.Now().Add(cfg.HomeWait)}
 	s.up = stream.Uplink{Lock: m, Gate: &n.Gate, Timing: n.Timing, Child: s, Link: cfg.Link}
 	m.Deliver = s.deliver
-	pb.RegisterManagerServer(n.GRPC, managerService{server: s})
+	m.ServeChildren(server.Admission{Names: peNames, Open: s.admit})
 	n.ServeControl(s.cause)
 	n.ServeMetrics(s.scrape)
 	n.Serve()

@@ -1,7 +1,6 @@
 package sitemanager
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,31 +14,7 @@ import (
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
-// managerService is the site's side toward its workers.
-type managerService struct {
-	pb.UnimplementedManagerServer
-	server *daemon
-}
-
-func (m managerService) Introduce(ctx context.Context, request *pb.IntroduceRequest) (*pb.Introduction, error) {
-	answer, err := m.server.Introduce(ctx, request)
-	if err == nil {
-		answer.Lgms = m.server.cfg.Join
-	}
-	return answer, err
-}
-
-func (m managerService) Attach(stream pb.Manager_AttachServer) error {
-	s := m.server
-	return s.Attach(stream, server.Admission{
-		Names: s.peNames,
-		Open: func(_ float64, stream *server.Stream) server.StreamHandler {
-			return &worker{server: s, stream: stream, pes: map[string]*dispatch.Child{}}
-		},
-	})
-}
-
-func (s *daemon) peNames(first *pb.Up) ([]string, error) {
+func peNames(first *pb.Up) ([]string, error) {
 	if first.Hello.Role != pb.Role_ROLE_WORKER {
 		return nil, fmt.Errorf("only workers join a site manager, and this is a %v", first.Hello.Role)
 	}
@@ -57,6 +32,10 @@ type worker struct {
 	stream *server.Stream
 	pes    map[string]*dispatch.Child
 	taken  uint64
+}
+
+func (s *daemon) admit(_ float64, stream *server.Stream) server.StreamHandler {
+	return &worker{server: s, stream: stream, pes: map[string]*dispatch.Child{}}
 }
 
 func (w *worker) Take(now float64, message *pb.Up, changes []grid.Change, results []grid.Result) error {

@@ -8,10 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gridrig/gridrig/internal/base/exit"
-
 	"go.uber.org/zap"
 
+	"github.com/gridrig/gridrig/internal/base/exit"
 	"github.com/gridrig/gridrig/internal/core/discipline"
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/daemon/node"

@@ -14,7 +14,7 @@ import (
 )
 
 // Introduce answers a newcomer. It needs no lock.
-func (m *Manager) Introduce(ctx context.Context, request *pb.IntroduceRequest) (*pb.Introduction, error) {
+func (m service) Introduce(ctx context.Context, request *pb.IntroduceRequest) (*pb.Introduction, error) {
 	n := m.Node
 	if !n.Gate.Pass(ctx) || !n.Gate.Delay(ctx, 2) {
 		return nil, ctx.Err()
@@ -28,6 +28,9 @@ func (m *Manager) Introduce(ctx context.Context, request *pb.IntroduceRequest) (
 		return nil, status.Error(codes.Unavailable, err.Error())
 	}
 	answer := &pb.Introduction{Role: n.Role, Name: n.Name, GossipPort: uint32(pool.Port()), Boot: n.Boot}
+	if n.Role == pb.Role_ROLE_SITE_MANAGER {
+		answer.Lgms = n.Join // where its workers ask for it if it moves
+	}
 	if request.FindSite != "" {
 		answer.Found = pool.Members(pb.Role_ROLE_SITE_MANAGER)[request.FindSite].Address
 	}

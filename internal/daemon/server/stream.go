@@ -57,15 +57,27 @@ type Admission struct {
 	Open func(now float64, s *Stream) StreamHandler
 }
 
+// service is a manager's gRPC service for its children.
+type service struct {
+	pb.UnimplementedManagerServer
+	*Manager
+	admission Admission
+}
+
+// ServeChildren registers the service through which children join. It needs no lock.
+func (m *Manager) ServeChildren(admission Admission) {
+	pb.RegisterManagerServer(m.Node.GRPC, service{Manager: m, admission: admission})
+}
+
 // Attach serves a child's stream to its end. It takes the lock itself, as do Admit and Detach.
-func (m *Manager) Attach(raw grpc.ServerStream, admission Admission) error {
+func (m service) Attach(raw pb.Manager_AttachServer) error {
 	call := &grpc.GenericServerStream[wire.Up, wire.Down]{ServerStream: raw}
 	defer m.Node.Gate.Pass(call.Context()) // the other end must not see the stream close while this node is partitioned
 	first, member, err := m.greet(call)
 	if err != nil {
 		return err
 	}
-	ctx, s, err := m.Admit(call.Context(), first, admission)
+	ctx, s, err := m.Admit(call.Context(), first, m.admission)
 	if err != nil {
 		m.Node.Log.Warn("refused", zap.String("node", first.Hello.Name), zap.String("cause", status.Convert(err).Message()))
 		return err
