@@ -43,7 +43,6 @@ type server struct {
 	alarm  *pace.Alarm
 	armed  time.Time // zero if it is not set
 	awake  time.Time // when the process was last seen running
-	closed bool
 	totals totals
 }
 
@@ -67,7 +66,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	defer s.close()
+	defer s.alarm.Close()
 	go s.keepTime()
 	n.ServeControl(s.cause)
 	n.ServeMetrics(s.scrape)
@@ -90,13 +89,6 @@ func newServer(cfg Config, n *node.Node) (*server, error) {
 	}
 	s.enter("")
 	return s, nil
-}
-
-func (s *server) close() {
-	s.Lock()
-	defer s.Unlock()
-	s.closed = true
-	s.alarm.Close()
 }
 
 // findSite tries the addresses given, then asks the LGMs whether the site has moved.
@@ -271,9 +263,6 @@ func (s *server) now() float64 {
 
 // settle ends an event: it finishes the jobs that are due, reports them, and sets the alarm.
 func (s *server) settle() {
-	if s.closed {
-		return
-	}
 	now, next, busy, owed := s.clock.At(s.awake), math.Inf(1), false, false
 	for _, e := range s.elements {
 		s.advance(e, now)

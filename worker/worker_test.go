@@ -36,7 +36,7 @@ func inRig(t *testing.T, burn float64, test func(*rig)) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer s.close()
+		defer s.alarm.Close()
 		r := &rig{server: s, t: t}
 		r.attach("joined s/a, joined s/b")
 		test(r)

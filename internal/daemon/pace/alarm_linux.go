@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,6 +26,9 @@ type Alarm struct {
 	read [8]byte
 	made time.Time
 	due  atomic.Int64 // since made
+
+	mu     sync.Mutex // keeps Set from using fd after Close
+	closed bool
 }
 
 // NewAlarm returns an alarm that is not set.
@@ -38,12 +42,17 @@ func NewAlarm() (*Alarm, error) {
 	return a, nil
 }
 
-// Set replaces the time. It must not be called after Close.
+// Set replaces the time. After Close it does nothing.
 func (a *Alarm) Set(at time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.closed {
+		return
+	}
 	a.due.Store(int64(at.Sub(a.made)))
 	spec := unix.ItimerSpec{Value: unix.NsecToTimespec(max(1, int64(a.left()-lead)))} // 0 would disarm it
 	if err := unix.TimerfdSettime(a.fd, 0, &spec, nil); err != nil {
-		panic(err) // only a closed alarm fails
+		panic(err) // the descriptor is open and the time is valid
 	}
 }
 
@@ -61,4 +70,9 @@ func (a *Alarm) left() time.Duration {
 }
 
 // Close ends Wait.
-func (a *Alarm) Close() { _ = a.file.Close() }
+func (a *Alarm) Close() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.closed = true
+	_ = a.file.Close()
+}

@@ -18,7 +18,7 @@ func NewAlarm() (*Alarm, error) {
 	return &Alarm{time.NewTimer(math.MaxInt64), make(chan struct{})}, nil
 }
 
-// Set replaces the time. It must not be called after Close.
+// Set replaces the time. It is harmless after Close.
 func (a *Alarm) Set(at time.Time) { a.timer.Reset(time.Until(at)) }
 
 // Wait blocks until the time set, and reports false once the alarm is closed.

@@ -44,6 +44,17 @@ func TestSleeperNeverWakesEarlyAndStopsWithItsContext(t *testing.T) {
 	}
 }
 
+func TestAClosedAlarmMayBeSet(t *testing.T) {
+	alarm, err := NewAlarm()
+	if err != nil {
+		t.Fatal(err)
+	}
+	alarm.Close()
+	if alarm.Set(time.Now().Add(time.Hour)); alarm.Wait() {
+		t.Fatal("it rang")
+	}
+}
+
 func TestAnAlarmNeverRingsEarly(t *testing.T) {
 	alarm, err := NewAlarm()
 	if err != nil {

@@ -2,14 +2,12 @@ package pace
 
 import (
 	"context"
-	"sync"
 	"time"
 )
 
 // Sleeper lets one goroutine sleep to absolute deadlines until a context ends.
 type Sleeper struct {
 	ctx   context.Context
-	mu    sync.Mutex
 	alarm *Alarm
 }
 
@@ -19,28 +17,17 @@ func NewSleeper(ctx context.Context) (*Sleeper, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sleeper{ctx: ctx, alarm: alarm}
-	context.AfterFunc(ctx, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		alarm.Close()
-	})
-	return s, nil
+	context.AfterFunc(ctx, alarm.Close)
+	return &Sleeper{ctx: ctx, alarm: alarm}, nil
 }
 
 // Until returns true at the given time, or false as soon as the context ends.
 func (s *Sleeper) Until(at time.Time) bool {
-	for time.Until(at) > 0 && s.set(at) && s.alarm.Wait() { //nolint:revive // the waiting is in the condition
+	for time.Until(at) > 0 {
+		s.alarm.Set(at)
+		if !s.alarm.Wait() {
+			return false
+		}
 	}
 	return s.ctx.Err() == nil
-}
-
-func (s *Sleeper) set(at time.Time) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ctx.Err() != nil {
-		return false
-	}
-	s.alarm.Set(at)
-	return true
 }

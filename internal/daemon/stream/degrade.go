@@ -206,7 +206,7 @@ func (l *delayLine[M]) releaseAt(healed context.Context) {
 }
 
 func (l *delayLine[M]) setAlarm() {
-	if l.line.Len() > 0 && l.ctx.Err() == nil {
+	if l.line.Len() > 0 {
 		l.alarm.Set(start.Add(time.Duration(l.line.Due() * 1e9)))
 	}
 }
