@@ -37,11 +37,7 @@ func (f *workflowFlags) submit(ctx context.Context, cmd *cobra.Command, lgm *cli
 	if err != nil {
 		return err
 	}
-	pes := 0
-	for _, site := range state.Sites {
-		pes += len(site.Pes)
-	}
-	mips := cmp.Or(f.referenceMIPS, state.Mips/float64(max(pes, 1)))
+	mips := cmp.Or(f.referenceMIPS, wire.MeanPEMIPS(state))
 	if mips == 0 {
 		return exit.Input(errors.New("the file gives run times, and no PE is alive to turn them into MI; give --reference-mips"))
 	}

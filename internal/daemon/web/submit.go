@@ -157,11 +157,7 @@ func (q *query) referenceMIPS(state *State) float64 {
 	given := q.Get("reference_mips")
 	mips, ok := units.ParseNumber(given)
 	q.require(given == "" || ok && mips > 0, "reference_mips is a number above 0, not %q", given)
-	pes := 0
-	for _, site := range state.Sites {
-		pes += len(site.Pes)
-	}
-	return cmp.Or(mips, state.Mips/float64(max(1, pes)))
+	return cmp.Or(mips, wire.MeanPEMIPS(state.GridState))
 }
 
 var errNoReference = refuse(http.StatusConflict, "the file gives run times, and no PE is alive to turn them into MI; give reference_mips")

@@ -23,6 +23,15 @@ func ToLink(p *pb.Link) grid.Link {
 	return grid.Link{Latency: p.GetLatency(), Bandwidth: p.GetBandwidth()}
 }
 
+// MeanPEMIPS is the mean speed of an LGM's live PEs; 0 if there is none.
+func MeanPEMIPS(state *pb.GridState) float64 {
+	pes := 0
+	for _, site := range state.Sites {
+		pes += len(site.Pes)
+	}
+	return state.Mips / float64(max(1, pes))
+}
+
 // Change encodes news of a PE.
 func Change(c grid.Change) *pb.Change {
 	return &pb.Change{Kind: number[pb.Change_Kind](changes, c.Kind), Pe: PE(c.PE), Detail: c.Detail}
@@ -36,14 +45,11 @@ func ToChange(p *pb.Change) grid.Change {
 // Fault encodes a fault.
 func Fault(f grid.Fault) *pb.Fault {
 	p := &pb.Fault{Verb: string(f.Do), Node: f.Node, Factor: f.Factor, Silent: f.Silent, Link: Link(f.Site.Link), Lgm: f.LGM, Seed: f.Seed}
-	p.Settings = map[string]float64{}
+	p.Pes, p.Settings = convert(f.Site.PEs, PE), map[string]float64{}
 	for _, param := range grid.FaultParams() {
 		if param.Number != nil && *param.Number(&f) != 0 {
 			p.Settings[param.Name] = *param.Number(&f)
 		}
-	}
-	for _, pe := range f.Site.PEs {
-		p.Pes = append(p.Pes, PE(pe))
 	}
 	return p
 }
@@ -58,9 +64,6 @@ func ToFault(p *pb.Fault) grid.Fault {
 		}
 	}
 	f.Site.Name, _ = grid.SplitName(p.Node)
-	f.Site.Link = ToLink(p.Link)
-	for _, pe := range p.Pes {
-		f.Site.PEs = append(f.Site.PEs, ToPE(pe))
-	}
+	f.Site.Link, f.Site.PEs = ToLink(p.Link), convert(p.Pes, ToPE)
 	return f
 }

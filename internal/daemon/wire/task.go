@@ -12,27 +12,23 @@ func (b buffer) task(n protowire.Number, t *grid.Task) buffer {
 	if t == nil {
 		return b
 	}
-	return b.generated(n, &pb.Task{Workflow: t.Workflow, Place: t.Place, Of: t.Of, Parents: t.Parents, Reads: files(t.Reads), Writes: files(t.Writes), Think: t.Think})
+	return b.generated(n, &pb.Task{Workflow: t.Workflow, Place: t.Place, Of: t.Of, Parents: t.Parents, Reads: convert(t.Reads, file), Writes: convert(t.Writes, file), Think: t.Think})
 }
 
 func (r *reader) task() *grid.Task {
 	var p pb.Task
 	r.note(proto.Unmarshal(r.bytes(), &p))
-	return &grid.Task{Workflow: p.Workflow, Place: p.Place, Of: p.Of, Parents: p.Parents, Reads: toFiles(p.Reads), Writes: toFiles(p.Writes), Think: p.Think}
+	return &grid.Task{Workflow: p.Workflow, Place: p.Place, Of: p.Of, Parents: p.Parents, Reads: convert(p.Reads, toFile), Writes: convert(p.Writes, toFile), Think: p.Think}
 }
 
-func files(list []grid.File) (encoded []*pb.File) {
-	for _, f := range list {
-		encoded = append(encoded, &pb.File{Id: f.ID, Size: f.Size})
-	}
-	return encoded
-}
+func file(f grid.File) *pb.File   { return &pb.File{Id: f.ID, Size: f.Size} }
+func toFile(p *pb.File) grid.File { return grid.File{ID: p.Id, Size: p.Size} }
 
-func toFiles(list []*pb.File) (decoded []grid.File) {
-	for _, f := range list {
-		decoded = append(decoded, grid.File{ID: f.Id, Size: f.Size})
+func convert[From, To any](list []From, each func(From) To) (converted []To) {
+	for _, item := range list {
+		converted = append(converted, each(item))
 	}
-	return decoded
+	return converted
 }
 
 func (b buffer) slot(n protowire.Number, s *grid.Slot) buffer {
