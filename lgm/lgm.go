@@ -159,7 +159,7 @@ func (s *daemon) serve(ctx context.Context) (err error) {
 	return errors.Join(err, <-written)
 }
 
-// stop turns away every client, with the journal's error if that is the cause.
+// stop refuses every client from now on, with the journal's error if that is the cause.
 func (s *daemon) stop(cause error) {
 	s.Lock()
 	defer s.Unlock()

@@ -41,7 +41,6 @@ func (s *daemon) shareCapacity() {
 	for _, l := range s.peers.uplinks {
 		l.up.Capacity(capacity)
 	}
-	pace.Offer(s.peers.news, struct{}{})
 }
 
 // gridMIPS is the capacity of this LGM and its peers.
@@ -101,7 +100,7 @@ func (s *daemon) addPeer(ctx context.Context, name, address string) {
 		l.up = stream.Uplink{Lock: s, Gate: &s.Node.Gate, Timing: s.cfg.Timing, Child: l}
 		s.peers.uplinks = append(s.peers.uplinks, l)
 		s.shareCapacity()
-		s.Flush()
+		s.Flush() // looking at the capacity may bring the children's policy up to date
 		go l.follow(ctx)
 		if len(s.peers.uplinks) == 1 {
 			go s.keepSiteNamesUnique(ctx)

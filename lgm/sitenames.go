@@ -22,11 +22,11 @@ func (s *daemon) checkSiteName(hello *pb.Hello) error {
 		return nil
 	}
 	self, _ := pool.Member(hello.Member)
-	return s.findNamesake(context.Background(), self, pool.Entries(pb.Role_ROLE_SITE_MANAGER)[hello.Name])
+	return s.checkNoneServes(context.Background(), self, pool.Entries(pb.Role_ROLE_SITE_MANAGER)[hello.Name])
 }
 
 // keepSiteNamesUnique catches two sites of one name that joined their LGMs at the same moment,
-// or before those had met. The LGM of the later one turns it away. It takes the lock itself.
+// or before those had met. The LGM of the later one refuses it. It takes the lock itself.
 func (s *daemon) keepSiteNamesUnique(ctx context.Context) {
 	for pace.Sleep(ctx, 2*s.cfg.Timing.Heartbeat) {
 		pool := s.CurrentPool()
@@ -34,26 +34,26 @@ func (s *daemon) keepSiteNamesUnique(ctx context.Context) {
 			continue
 		}
 		entries := pool.Entries(pb.Role_ROLE_SITE_MANAGER)
-		var doubtful []*server.Stream
+		var duplicated []*server.Stream
 		s.Lock()
 		for _, t := range s.sites {
 			if !t.child.Leaving() && len(entries[t.child.Name]) > 1 {
-				doubtful = append(doubtful, t.stream)
+				duplicated = append(duplicated, t.stream)
 			}
 		}
 		s.Unlock()
-		for _, stream := range doubtful {
+		for _, stream := range duplicated {
 			self, _ := pool.Member(stream.Hello.Member)
 			earlier := slices.DeleteFunc(entries[self.Name], func(m membership.Member) bool { return m.Since >= self.Since })
-			if err := s.findNamesake(ctx, self, earlier); err != nil {
+			if err := s.checkNoneServes(ctx, self, earlier); err != nil {
 				stream.Stop(status.Errorf(codes.InvalidArgument, "%s refuses this node: %v", s.cfg.Name, err))
 			}
 		}
 	}
 }
 
-// findNamesake asks each of the others whether it is serving, since gossip keeps a dead node's entry for a while.
-func (s *daemon) findNamesake(ctx context.Context, self membership.Member, others []membership.Member) error {
+// checkNoneServes fails if another site of the same name is serving. It asks each, since gossip keeps a dead node's entry for a while.
+func (s *daemon) checkNoneServes(ctx context.Context, self membership.Member, others []membership.Member) error {
 	ctx, cancel := context.WithTimeout(ctx, s.cfg.Timing.Heartbeat)
 	defer cancel()
 	for _, other := range others {

@@ -53,7 +53,7 @@ func Main(args []string) int {
 		if !f.Changed("name") && len(cfg.Join) > 0 {
 			cfg.Name = claimName(cfg.Join[0])
 		}
-		if err := o.settle(&cfg); err != nil {
+		if err := o.apply(&cfg); err != nil {
 			return exit.Input(err)
 		}
 		node.UseThreads(burn.Threads(len(cfg.PEs), cfg.Burn))
@@ -67,7 +67,7 @@ func peFlags(f *pflag.FlagSet, pe *grid.PE) {
 	f.Float64Var(&pe.Price, "price", pe.Price, "price of a busy second")
 }
 
-func (o *options) settle(cfg *Config) error {
+func (o *options) apply(cfg *Config) error {
 	cfg.PEs = nil
 	if o.count < 1 || max(o.count, len(o.listed)) > MaxPEs || o.count > 1 && len(o.listed) > 0 {
 		return fmt.Errorf("a worker runs 1 to %d PEs, given by either --count or --pe", MaxPEs)
@@ -86,10 +86,10 @@ func (o *options) settle(cfg *Config) error {
 		}
 		cfg.PEs = append(cfg.PEs, o.pe)
 	}
-	return o.settleBurn(cfg)
+	return o.applyBurn(cfg)
 }
 
-func (o *options) settleBurn(cfg *Config) error {
+func (o *options) applyBurn(cfg *Config) error {
 	if o.burn == "auto" {
 		if !(o.hostLoad > 0) {
 			return fmt.Errorf("--host-load must be above 0, not %v", o.hostLoad)

@@ -9,7 +9,7 @@ import (
 // cpuAccount is the real CPU that one PE burns. It burns for all its jobs in progress together,
 // since preemption interleaves them, and each takes its part when it ends.
 type cpuAccount struct {
-	turn   uint64        // the queue's, that asked and target are for
+	turn   uint64        // the queue's turn that asked and target belong to
 	asked  time.Duration // by the running job in all
 	target time.Duration // by all jobs in progress, up to the end of the turn
 	burned time.Duration // for those, before the present task

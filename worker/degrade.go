@@ -12,7 +12,7 @@ import (
 )
 
 // badLink is the network of a degraded PE that shares its worker. The worker's
-// stream stays good, so this stands in for a stream of the PE's own, heartbeats and all.
+// stream is not degraded, so this simulates a stream of the PE's own, including its heartbeats.
 type badLink struct {
 	fault.Network
 	down fault.Line[order]
@@ -114,7 +114,7 @@ func (s *server) deliver(e *element, now, by float64) {
 
 // runLink brings a degraded PE's link up to the present.
 func (s *server) runLink(e *element, now float64) {
-	link, timeout := e.link, s.clock.Model(s.cfg.Timing.Timeout)
+	link, timeout := e.link, s.timeout()
 	s.deliver(e, now, now)
 	if e.listed && now >= min(link.heardDown, link.heardUp)+timeout {
 		s.unlist(e, now, grid.Silent+" for "+s.cfg.Timing.Timeout.String())

@@ -19,8 +19,8 @@ type element struct {
 
 	cpu cpuAccount
 
-	slowdown float64 // 0 if it has not been slowed
-	secret   bool    // it has not announced that
+	slowdown    float64 // 0 if it has not been slowed
+	unannounced bool    // the site is not told of the slowdown
 
 	fault.State
 	link      *badLink // nil unless it is degraded
@@ -47,7 +47,7 @@ func (e *element) reset(site string) {
 }
 
 func (e *element) slow(now float64) {
-	if e.queue.Slow(e.clock(now), e.slowdown); !e.secret {
+	if e.queue.Slow(e.clock(now), e.slowdown); !e.unannounced {
 		e.announced = e.queue.Spec()
 	}
 }
@@ -79,7 +79,7 @@ func (e *element) drop(now float64) {
 }
 
 // due is when the PE next needs attention.
-func (e *element) due(s *server) float64 {
+func (e *element) due(timeout float64) float64 {
 	at := math.Inf(1)
 	if !e.Frozen {
 		at = e.queue.Deadline()
@@ -88,10 +88,10 @@ func (e *element) due(s *server) float64 {
 		at = min(at, e.leaveBy)
 	}
 	if e.Silent() && e.listed {
-		at = min(at, e.quietAt+s.clock.Model(s.cfg.Timing.Timeout))
+		at = min(at, e.quietAt+timeout)
 	}
 	if e.link != nil {
-		at = min(at, e.link.due(e.listed, s.clock.Model(s.cfg.Timing.Timeout)))
+		at = min(at, e.link.due(e.listed, timeout))
 	}
 	return at
 }
@@ -126,8 +126,8 @@ func (s *server) advance(e *element, now float64) {
 	case !e.listed:
 	case e.Leaving && !e.Frozen && (e.queue.Len() == 0 && e.dismissed && !e.inTransit() || now >= e.leaveBy):
 		s.unlist(e, now, "its grace ended")
-	case e.Silent() && now >= e.quietAt+s.clock.Model(s.cfg.Timing.Timeout):
-		s.unlist(e, now, "no heartbeat for "+s.cfg.Timing.Timeout.String())
+	case e.Silent() && now >= e.quietAt+s.timeout():
+		s.unlist(e, now, grid.Silent+" for "+s.cfg.Timing.Timeout.String())
 	}
 	if e.Leaving && !e.listed && !e.Frozen {
 		var action fault.Action

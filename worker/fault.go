@@ -74,7 +74,7 @@ func (s *server) act(e *element, now float64, action fault.Action, f *grid.Fault
 	case fault.Resume:
 		e.queue.Shift(now - e.frozenAt)
 	case fault.SetSpeed:
-		e.slowdown, e.secret = f.Factor, f.Silent
+		e.slowdown, e.unannounced = f.Factor, f.Silent
 		if e.slow(now); !f.Silent && e.listed && !e.Leaving {
 			e.news = append(e.news, grid.Change{Kind: grid.Changed, PE: e.announced})
 		}

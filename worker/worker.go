@@ -20,10 +20,10 @@ import (
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
-// lookUpEvery is how often a busy worker reads its clock. It notices any stop of its process that lasts twice as long.
-const lookUpEvery = 50 * time.Millisecond
+// clockCheck is how often a busy worker reads its clock. It notices any stop of its process that lasts twice as long.
+const clockCheck = 50 * time.Millisecond
 
-// server is all behind one lock. Only burning happens outside it.
+// server is a running worker. Its lock guards all of it, and only burning happens outside the lock.
 type server struct {
 	sync.Mutex
 	cfg  Config
@@ -87,7 +87,7 @@ func newServer(cfg Config, n *node.Node) (*server, error) {
 		spec.Burn, spec.Packed = cfg.Burn, len(cfg.PEs) > 1
 		s.elements = append(s.elements, &element{spec: spec})
 	}
-	s.enter("")
+	s.setSite("")
 	return s, nil
 }
 
@@ -127,8 +127,8 @@ func (s *server) askLGM(ctx context.Context, address, site string) *node.Parent 
 	return parent
 }
 
-// enter names the PEs after their site.
-func (s *server) enter(site string) {
+// setSite resets the PEs, and names them after their site.
+func (s *server) setSite(site string) {
 	s.site, s.byName = site, map[string]*element{}
 	for _, e := range s.elements {
 		e.reset(site)
@@ -150,7 +150,7 @@ func (s *server) leave() {
 // Begin implements stream.Child.
 func (s *server) Begin(parent *pb.Introduction) []grid.PE {
 	if parent.Name != s.site {
-		s.enter(parent.Name)
+		s.setSite(parent.Name)
 	}
 	s.lgms, s.discipline = parent.Lgms, discipline.FIFO
 	now := s.now()
@@ -250,7 +250,7 @@ func (s *server) tick() {
 // still for longer than a busy host explains, so have its PEs, and their deadlines move.
 func (s *server) now() float64 {
 	t := time.Now()
-	if still := t.Sub(s.awake); still > 2*lookUpEvery {
+	if still := t.Sub(s.awake); still > 2*clockCheck {
 		for _, e := range s.elements {
 			if e.queue.Len() > 0 && !e.Frozen {
 				e.queue.Shift(s.clock.Model(still))
@@ -261,12 +261,15 @@ func (s *server) now() float64 {
 	return s.clock.At(t)
 }
 
+// timeout is the model time for which a PE may be silent.
+func (s *server) timeout() float64 { return s.clock.Model(s.cfg.Timing.Timeout) }
+
 // settle ends an event: it finishes the jobs that are due, reports them, and sets the alarm.
 func (s *server) settle() {
 	now, next, busy, owed := s.clock.At(s.awake), math.Inf(1), false, false
 	for _, e := range s.elements {
 		s.advance(e, now)
-		next, busy = min(next, e.due(s)), busy || e.queue.Len() > 0
+		next, busy = min(next, e.due(s.timeout())), busy || e.queue.Len() > 0
 		owed = owed || e.listed && !e.dismissed || e.inTransit() // a job may be on its way
 	}
 	if s.leaving && !busy && !owed {
@@ -275,10 +278,10 @@ func (s *server) settle() {
 	if !busy && math.IsInf(next, 1) {
 		return
 	}
-	// A busy worker looks up now and then, to know how long it stood still if it is frozen.
+	// A busy worker also wakes regularly, so that after a freeze it can tell how long it was stopped.
 	at := s.clock.When(next)
-	if lookUp := s.awake.Add(lookUpEvery); lookUp.Before(at) {
-		at = lookUp
+	if check := s.awake.Add(clockCheck); check.Before(at) {
+		at = check
 	}
 	if s.armed.IsZero() || at.Before(s.armed) || s.armed.Before(s.awake) {
 		s.armed = at

@@ -2,7 +2,7 @@ package server
 
 import "github.com/gridrig/gridrig/internal/core/dispatch"
 
-// consult asks a streamed policy, if q is not nil, without the lock. It ends the stream of a policy that is in force no more.
+// consult asks a streamed policy, if q is not nil, without the lock. It ends the stream of a policy that has been replaced.
 func (m *Manager) consult(q *dispatch.Consult) {
 	if !m.Core.Streams() {
 		if m.consulted != nil {

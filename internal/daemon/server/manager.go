@@ -22,16 +22,16 @@ import (
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
-// Manager is a dispatch core with a lock round it. Whichever goroutine has an
-// event takes the lock, calls the core and then Flush, so a job passes through
-// with no hand-over. Methods want the lock held unless they say otherwise.
+// Manager is a dispatch core behind a lock. Whichever goroutine has an event
+// takes the lock, calls the core and then Flush, so a job passes through on
+// one goroutine. Methods want the lock held unless they say otherwise.
 type Manager struct {
 	sync.Mutex
 	Node  *node.Node
 	Core  *dispatch.Manager
 	Clock pace.Clock
 
-	// Deliver takes the effects that are not for children: Changes to Events.
+	// Deliver takes the effects that are not for children, such as replies, records and events.
 	Deliver func(*dispatch.Effects)
 
 	terms    *pb.Terms

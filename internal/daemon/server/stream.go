@@ -43,7 +43,7 @@ type Stream struct {
 type StreamHandler interface {
 	// Take applies a message, whose changes and results come decoded and checked.
 	Take(now float64, message *pb.Up, changes []grid.Change, results []grid.Result) error
-	// Acked says how many results the child may let go.
+	// Acked says how many results the child may discard.
 	Acked() uint64
 	// End detaches whatever the stream carried.
 	End(now float64, why string)
@@ -73,7 +73,7 @@ func (m *Manager) ServeChildren(admission Admission) {
 func (m service) Attach(raw pb.Manager_AttachServer) error {
 	call := &grpc.GenericServerStream[wire.Up, wire.Down]{ServerStream: raw}
 	defer m.Node.Gate.Pass(call.Context()) // the other end must not see the stream close while this node is partitioned
-	first, member, err := m.greet(call)
+	first, member, err := m.awaitHello(call)
 	if err != nil {
 		return err
 	}
@@ -111,8 +111,8 @@ func why(err error) string {
 	return status.Convert(err).Message()
 }
 
-// greet waits for a hello from a member of the pool, and finds that member.
-func (m *Manager) greet(call grpc.BidiStreamingServer[wire.Up, wire.Down]) (first *wire.Up, member membership.Member, err error) {
+// awaitHello waits for a hello from a member of the pool, and finds that member.
+func (m *Manager) awaitHello(call grpc.BidiStreamingServer[wire.Up, wire.Down]) (first *wire.Up, member membership.Member, err error) {
 	ctx, cancel := context.WithTimeout(call.Context(), m.Node.Timing.Timeout)
 	defer cancel()
 	arrived := make(chan *wire.Up, 1)

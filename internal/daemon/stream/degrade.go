@@ -45,7 +45,7 @@ func HoldFor(n fault.Network, jobs []grid.Job, results []grid.Result, sending bo
 // nodeMessage is a wire.Up or a wire.Down.
 type nodeMessage interface{ GetPayload() []byte }
 
-// degraded is a stream between two nodes as it is behind a gate. While the network is good, it only passes calls on.
+// degraded delays a stream's messages while its gate is degraded, and otherwise only passes calls on.
 type degraded[Out, In any] struct {
 	ctx    context.Context
 	gate   *Gate
@@ -55,8 +55,8 @@ type degraded[Out, In any] struct {
 	in  *delayLine[In]  // nil while Recv reads the stream itself
 }
 
-// behind leaves a client's stream alone: it measures the grid, and is no part of it.
-func behind[Out, In any](ctx context.Context, gate *Gate, stream Stream[Out, In]) Stream[Out, In] {
+// degradable wraps a stream between two nodes. A client's stream is never delayed, since the client measures the grid.
+func degradable[Out, In any](ctx context.Context, gate *Gate, stream Stream[Out, In]) Stream[Out, In] {
 	if _, betweenNodes := any(new(Out)).(nodeMessage); betweenNodes {
 		return &degraded[Out, In]{ctx: ctx, gate: gate, stream: stream}
 	}

@@ -19,7 +19,7 @@ func (m mirror) Recv() (*wire.Down, error)     { return <-m, nil }
 
 func TestADegradedStreamKeepsItsOrderAndAHealDeliversAll(t *testing.T) {
 	var gate Gate
-	s := behind[wire.Down, wire.Down](t.Context(), &gate, make(mirror, 1000))
+	s := degradable[wire.Down, wire.Down](t.Context(), &gate, make(mirror, 1000))
 	sent, received := uint64(0), uint64(0)
 	send := func(n int) {
 		for range n {

@@ -25,8 +25,8 @@ type Downlink struct {
 	Pump[wire.Down, wire.Up]
 	Hello *pb.Hello
 
-	// Acked says how many of the stream's results the child may let go. It rides
-	// on messages that are sent anyway.
+	// Acked says how many of the stream's results the child may discard.
+	// It goes with every message, and is never the reason for one.
 	Acked func() uint64
 
 	queue   queue[wire.Down]

@@ -9,8 +9,8 @@ import (
 	"github.com/gridrig/gridrig/internal/core/fault"
 )
 
-// Gate is a node's way out to the network. While it is cut, streams stand
-// still in both directions, as TCP does, and gossip is dropped. While
+// Gate applies network faults to a node. While it is cut, streams stall
+// in both directions, as TCP does, and gossip is dropped. While
 // it is degraded, both are delayed.
 type Gate struct {
 	healed  atomic.Pointer[chan struct{}] // nil while open

@@ -14,7 +14,7 @@ import (
 )
 
 // ErrSilent ends a stream whose other end has stopped sending heartbeats.
-var ErrSilent = errors.New("no heartbeat")
+var ErrSilent = errors.New(grid.Silent)
 
 // Stream is either end of a two-way gRPC stream.
 type Stream[Out, In any] interface {
@@ -27,7 +27,7 @@ type Stream[Out, In any] interface {
 type Pump[Out, In any] struct {
 	Lock   sync.Locker
 	Gate   *Gate
-	Timing grid.Timing // with no Timeout, silence is no fault
+	Timing grid.Timing // with no Timeout, the other end may stay silent
 
 	// Next returns all that is waiting, or nil. On a beat it must return a message.
 	Next func(beat bool) *Out
@@ -68,7 +68,7 @@ func (p *Pump[Out, In]) hear() { p.heard.Store(int64(time.Since(start))) }
 // Run pumps until the stream ends, and says why it did. The caller must then
 // close the stream, which frees the goroutines blocked on it.
 func (p *Pump[Out, In]) Run(ctx context.Context, stream Stream[Out, In]) error {
-	stream = behind(ctx, p.Gate, stream)
+	stream = degradable(ctx, p.Gate, stream)
 	go p.send(ctx, stream)
 	go func() { p.stop(p.receive(ctx, stream)) }()
 	p.stop(p.watch(ctx))
@@ -120,7 +120,7 @@ func (p *Pump[Out, In]) receive(ctx context.Context, stream Stream[Out, In]) err
 	}
 }
 
-// watch schedules heartbeats and times out a silent peer. It stands apart from send,
+// watch schedules heartbeats and times out a silent peer. It has a goroutine apart from send,
 // which flow control blocks when the other end is frozen.
 func (p *Pump[Out, In]) watch(ctx context.Context) error {
 	sleep := p.sleep
