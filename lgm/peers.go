@@ -136,7 +136,8 @@ func (s *daemon) applyGossip(ctx context.Context, members map[string]membership.
 		s.addPeer(ctx, name, m.Address)
 	}
 	for c, t := range s.sites {
-		if m, ok := members[c.Name]; ok && c.IsPeer() && !t.toldCapacity && m.MIPS >= 0 && (m.MIPS != c.MIPS || m.Memory != c.Memory) {
+		byGossip := c.IsPeer() && !c.Leaving() && !t.toldCapacity
+		if m, ok := members[c.Name]; ok && byGossip && m.MIPS >= 0 && (m.MIPS != c.MIPS || m.Memory != c.Memory) {
 			s.Core.SetPeer(s.Clock.Now(), c, m.MIPS, m.Memory)
 		}
 	}
