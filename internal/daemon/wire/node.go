@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"math"
+
 	"github.com/gridrig/gridrig/internal/core/grid"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
@@ -22,6 +24,18 @@ func Link(l grid.Link) *pb.Link { return &pb.Link{Latency: l.Latency, Bandwidth:
 func ToLink(p *pb.Link) grid.Link {
 	return grid.Link{Latency: p.GetLatency(), Bandwidth: p.GetBandwidth()}
 }
+
+// GridMIPS is the capacity of an LGM and its peers. It has rounding errors, since a peer's is given as an LPC.
+func GridMIPS(state *pb.GridState) float64 {
+	mips := state.Mips
+	for _, peer := range state.Peers {
+		mips += peer.Lpc * state.MeanMi
+	}
+	return mips
+}
+
+// SameMIPS reports whether two capacities differ by no more than rounding.
+func SameMIPS(a, b float64) bool { return math.Abs(a-b) <= 1e-9*max(a, b) }
 
 // MeanPEMIPS is the mean speed of an LGM's live PEs; 0 if there is none.
 func MeanPEMIPS(state *pb.GridState) float64 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/gridrig/gridrig/internal/daemon/wire"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
 
@@ -20,7 +21,7 @@ func (s *Session) awaitSites(ctx context.Context, api pb.GridClient, state *pb.G
 		if err != nil {
 			return
 		}
-		if gridMIPS(next) != gridMIPS(state) {
+		if !wire.SameMIPS(wire.GridMIPS(next), wire.GridMIPS(state)) {
 			changed = time.Now()
 		}
 		state = next
@@ -28,15 +29,6 @@ func (s *Session) awaitSites(ctx context.Context, api pb.GridClient, state *pb.G
 }
 
 func (s *Session) capacityIsBack(state *pb.GridState) bool {
-	const rounding = 1 - 1e-9
-	return gridMIPS(state) >= s.mips*rounding
-}
-
-// gridMIPS is the capacity of an LGM and its peers.
-func gridMIPS(state *pb.GridState) float64 {
-	mips := state.Mips
-	for _, peer := range state.Peers {
-		mips += peer.Lpc * state.MeanMi
-	}
-	return mips
+	mips := wire.GridMIPS(state)
+	return mips > s.mips || wire.SameMIPS(mips, s.mips)
 }

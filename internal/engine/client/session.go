@@ -92,7 +92,7 @@ func (s *Session) init() {
 		s.OnEvent = func(grid.Event) {}
 	}
 	s.endedTasks = map[uint64]map[int32]bool{}
-	s.keyPrefix, s.mark, s.mips = rand.Text()[:12]+"-", s.State.Mark, gridMIPS(s.State)
+	s.keyPrefix, s.mark, s.mips = rand.Text()[:12]+"-", s.State.Mark, wire.GridMIPS(s.State)
 	s.echoes, s.withdrawn, s.ready = make(chan uint64, 1), make(chan struct{}, 1), make(chan struct{})
 }
 

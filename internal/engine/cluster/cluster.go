@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"path"
 	"path/filepath"
 	"slices"
@@ -19,6 +18,7 @@ import (
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/daemon/keys"
 	"github.com/gridrig/gridrig/internal/daemon/pace"
+	"github.com/gridrig/gridrig/internal/daemon/wire"
 	"github.com/gridrig/gridrig/internal/engine/client"
 	pb "github.com/gridrig/gridrig/proto/gridrig/v1"
 )
@@ -190,20 +190,17 @@ func (c *Cluster) checkReady(ctx context.Context) (states []*pb.GridState, lack 
 		if err != nil {
 			return nil, err.Error()
 		}
-		missing, known := 0, state.Mips
+		missing := 0
 		for _, site := range lgm.Sites {
 			missing += len(site.PEs)
 		}
 		for _, site := range state.Sites {
 			missing -= len(site.Pes)
 		}
-		for _, peer := range state.Peers {
-			known += peer.Lpc * state.MeanMi
-		}
 		if missing != 0 {
 			return nil, fmt.Sprintf("%s is %d PEs short", lgm.Name, missing)
 		}
-		if math.Abs(known-total) > 1e-9*total || len(state.Peers) != len(c.LGMs)-1 {
+		if !wire.SameMIPS(wire.GridMIPS(state), total) || len(state.Peers) != len(c.LGMs)-1 {
 			return nil, lgm.Name + " has not heard the capacity of every other LGM"
 		}
 		states = append(states, state)
