@@ -152,6 +152,9 @@ func (v Verb) Info() VerbInfo {
 	return VerbInfo{}
 }
 
+// IsFault reports whether the verb is one of the Verbs.
+func (v Verb) IsFault() bool { return v.Info().Verb != "" }
+
 // Undoes reports whether the verb only ends what another began.
 func (v Verb) Undoes() bool {
 	return slices.ContainsFunc(verbs, func(info VerbInfo) bool { return info.Undo == v })
@@ -159,11 +162,10 @@ func (v Verb) Undoes() bool {
 
 // Normalize checks the verb and its settings. A factor of 0.25 becomes 4, since both mean four times slower.
 func (f *Fault) Normalize() error {
-	info := f.Do.Info()
-	if info.Verb == "" {
+	if !f.Do.IsFault() {
 		return fmt.Errorf("%q is not one of %v", f.Do, Verbs())
 	}
-	for _, p := range info.Params {
+	for _, p := range f.Do.Info().Params {
 		if p.Number != nil && !(*p.Number(f) >= p.Min && *p.Number(f) <= p.Max) {
 			return fmt.Errorf("%s needs a %s from %s to %s, not %s", f.Do, p.Name, p.Format(p.Min), p.Format(p.Max), p.Format(*p.Number(f)))
 		}

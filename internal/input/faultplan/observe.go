@@ -158,7 +158,7 @@ func (o *observer) event(e grid.Event) {
 		o.newcomer(e)
 	case verb == grid.SetPolicy:
 		o.policyChange(n, e)
-	case verb.Info().Verb != "":
+	case verb.IsFault():
 		o.onRecord(n, e)
 	case e.Kind == grid.Unreachable || e.Kind == grid.Reachable:
 		o.outage(n, e)

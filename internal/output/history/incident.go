@@ -23,7 +23,7 @@ type Incident struct {
 }
 
 // Scripted reports whether the incident is a fault that gridrig caused.
-func (i *Incident) Scripted() bool { return isFault(i.Kind) }
+func (i *Incident) Scripted() bool { return grid.Verb(i.Kind).IsFault() }
 
 // TakesDown reports whether the incident takes its node out of service.
 func (i *Incident) TakesDown() bool { return takesDown(i.Kind) }
@@ -86,8 +86,6 @@ func Variant(s policy.Settings) string {
 	return strings.Join(parts, ", ")
 }
 
-func isFault(kind string) bool { return grid.Verb(kind).Info().Verb != "" }
-
 func isGone(kind string) bool { return kind == grid.Dead || kind == grid.Left }
 
 func takesDown(kind string) bool {
@@ -98,7 +96,7 @@ func takesDown(kind string) bool {
 // may notice a fault in the same instant, so faults come first among equals.
 func Sort(events []grid.Event) {
 	rank := func(e *grid.Event) int {
-		if e.Time > 0 && isFault(e.Kind) || e.Time <= 0 && e.Kind == grid.Joined {
+		if e.Time > 0 && grid.Verb(e.Kind).IsFault() || e.Time <= 0 && e.Kind == grid.Joined {
 			return 0
 		}
 		return 1

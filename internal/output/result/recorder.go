@@ -324,7 +324,7 @@ func (r *Recorder) Event(e grid.Event) {
 		}
 	case e.Kind == grid.Planned && e.Value > 0:
 		r.plan(e)
-	case grid.Verb(e.Kind).Info().Verb != "" && e.Time >= r.setup.Window.Start():
+	case grid.Verb(e.Kind).IsFault() && e.Time >= r.setup.Window.Start():
 		r.faults++
 	}
 	r.phases.event(e)
