@@ -27,6 +27,9 @@ func All() []Discipline { return []Discipline{FIFO, SJF, EDF, Priority, Fair, SR
 // Preempts reports whether a PE under d interrupts a running job for another.
 func (d Discipline) Preempts() bool { return d == SRPT || d == PS }
 
+// Reorders reports whether d may serve a job ahead of one that came before it.
+func (d Discipline) Reorders() bool { return d != FIFO && d != PS }
+
 // Rank is what disciplines know of a job.
 type Rank struct {
 	Seq      uint64  // its place in the order of arrival, which also breaks ties

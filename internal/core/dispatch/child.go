@@ -150,7 +150,7 @@ func (m *Manager) Change(now float64, c *Child, change grid.Change) {
 	if c.gone || c.leaving {
 		return
 	}
-	i, known := c.find(change.PE.Name)
+	i, known := grid.FindPE(c.PEs, change.PE.Name)
 	alive := change.Kind == grid.Joined || change.Kind == grid.Changed
 	switch {
 	case alive && known:
@@ -176,10 +176,6 @@ func (m *Manager) Change(now float64, c *Child, change grid.Change) {
 	if alive {
 		m.capacityChanged(now)
 	}
-}
-
-func (c *Child) find(pe string) (int, bool) {
-	return slices.BinarySearchFunc(c.PEs, pe, func(p grid.PE, name string) int { return grid.CompareNames(p.Name, name) })
 }
 
 // Leave records that a child is going of its own accord. It keeps its stream

@@ -172,8 +172,7 @@ func (m *Manager) adopt(s policy.Settings) {
 
 func (m *Manager) newRouter() *policy.Router {
 	s := m.cfg.Policy
-	if m.plans || m.cfg.Tier == policy.SiteTier && s.Site == "" {
-		// Stands in for an external policy, or for an LGM that has just stopped picking PEs.
+	if m.plans { // the router then only places the jobs that a plan leaves out
 		s.Grid, s.Site = "proportional", "proportional"
 	}
 	return policy.NewRouter(s, m.cfg.Tier)

@@ -44,7 +44,7 @@ func (m *Manager) mendMembers() {
 	if len(m.peers) > 0 {
 		m.mips = m.sumMIPS()
 	}
-	m.router.Mend(m.views, kept)
+	m.router.Patch(m.views, kept)
 	m.subRouters = nil
 	// Only a loss of memory or of every PE can strand an ordinary job, which spares a long queue a look at each change.
 	m.recheck = m.recheck || m.memory != memory || len(m.routable) == 0 || m.waiting.choosy > 0

@@ -183,7 +183,7 @@ func (t target) resolve() (pe int, memory int64, alive bool) {
 	case t.pe == "":
 		return -1, t.child.Memory, true
 	}
-	if i, ok := t.child.find(t.pe); ok {
+	if i, ok := grid.FindPE(t.child.PEs, t.pe); ok {
 		return i, t.child.PEs[i].Memory, true
 	}
 	return -1, 0, false

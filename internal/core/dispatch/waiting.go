@@ -135,7 +135,7 @@ func (e *entry) choosy() bool { return e.job.Width > 1 || e.job.Copy }
 
 // useDiscipline sets the order of held jobs, of which there must be none.
 func (w *waitingSet) useDiscipline(d discipline.Discipline) {
-	if w.ordered = nil; d != discipline.FIFO && d != discipline.PS {
+	if w.ordered = nil; d.Reorders() {
 		w.ordered = discipline.NewQueue[*entry](d)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -41,7 +42,7 @@ func Holds(memory, need int64) bool { return memory == 0 || need <= memory }
 
 // Check reports why the grid cannot take p.
 func (p *PE) Check() error {
-	site, own, _ := strings.Cut(p.Name, "/")
+	site, own := SplitName(p.Name)
 	if err := cmp.Or(CheckName(site), CheckName(own)); err != nil {
 		return fmt.Errorf("PE %q: %w", p.Name, err)
 	}
@@ -94,6 +95,11 @@ func CompareNames(a, b string) int {
 		x, y = x[i:], y[j:]
 	}
 	return cmp.Compare(len(a), len(b))
+}
+
+// FindPE searches PEs that are in name order. It returns where the named one is, or would be.
+func FindPE(pes []PE, name string) (place int, found bool) {
+	return slices.BinarySearchFunc(pes, name, func(p PE, name string) int { return CompareNames(p.Name, name) })
 }
 
 func digits(s string) int {

@@ -70,6 +70,14 @@ type Attempt struct {
 	After, SiteAfter uint64
 }
 
+// AllPEs lists the PEs that the attempt reached, be they none, one or several.
+func (a *Attempt) AllPEs() []string {
+	if len(a.PEs) > 0 || a.PE == "" {
+		return a.PEs
+	}
+	return []string{a.PE}
+}
+
 // Retried reports whether the job had to be sent again. Copies and steals do not count.
 func (r *Record) Retried() bool {
 	tries := r.Attempts

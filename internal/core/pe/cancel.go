@@ -20,18 +20,17 @@ func (q *Queue) Cancel(now float64, refs map[grid.Ref]bool) {
 			}
 		}
 	}
-	if q.byRef == nil {
-		q.forget(now, q.jobs, func(j *job) bool { return refs[j.ref] })
-		return
-	}
-	var found []*job
-	for ref := range refs {
-		if j := q.byRef[ref]; j != nil {
-			found = append(found, j)
+	among := q.jobs
+	if q.byRef != nil {
+		among = nil
+		for ref := range refs {
+			if j := q.byRef[ref]; j != nil {
+				among = append(among, j)
+			}
 		}
+		slices.SortFunc(among, func(a, b *job) int { return cmp.Compare(a.rank.Seq, b.rank.Seq) }) // a map's order would not repeat
 	}
-	slices.SortFunc(found, func(a, b *job) int { return cmp.Compare(a.rank.Seq, b.rank.Seq) }) // a map's order would not repeat
-	q.forget(now, found, func(j *job) bool { return refs[j.ref] })
+	q.forget(now, among, func(j *job) bool { return refs[j.ref] })
 }
 
 // Drop abandons all unfinished work, which the parent is routing again.

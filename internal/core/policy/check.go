@@ -38,8 +38,7 @@ func (s Settings) Check() error {
 
 // checkConflicts refuses settings that are each valid but have no meaning together.
 func (s Settings) checkConflicts() error {
-	site, _ := Lookup(s.Site)
-	switch info, _ := Lookup(s.Grid); {
+	switch info := s.info(GridTier); {
 	case !info.Serves(GridTier):
 		return refuse("grid", "%s is a site's policy, so it cannot be the LGM's while the sites have %s", s.Grid, s.Site)
 	case s.Site != "" && !info.Serves(SiteTier):
@@ -52,7 +51,7 @@ func (s Settings) checkConflicts() error {
 		return refuse("steal", "under the discipline ps every job at a PE has started, so none could be stolen")
 	case s.Copies > 1 && s.Plans(GridTier):
 		return refuse("copies", "%s places each job once, and has no way to place a copy", s.Grid)
-	case site.Family == Backfilling && s.Discipline.Preempts():
+	case s.info(SiteTier).Family == Backfilling && s.Discipline.Preempts():
 		return refuse("discipline", "%s gives each PE one job at a time, so %s would have nothing to preempt", s.Site, s.Discipline)
 	}
 	return nil

@@ -23,7 +23,7 @@ func newRMQ(s Settings) Planner {
 		}
 		groups := grouping.RMQ(b)
 		for i := range groups {
-			groups[i].PE = order[groups[i].PE]
+			groups[i].Target = order[groups[i].Target]
 		}
 		return groups
 	}}
@@ -51,12 +51,7 @@ func (g grouper) Plan(p *Problem) Plan {
 		t := &p.Targets[i]
 		batch.PEs[i] = grouping.PE{PE: t.PE, Link: t.Link, Groups: t.Groups, Ready: t.free(1)}
 	}
-	groups := g.plan(&batch)
-	plan := Plan{Groups: make([]Group, len(groups))}
-	for i, group := range groups {
-		plan.Groups[i] = Group{Target: group.PE, Jobs: group.Jobs}
-	}
-	return plan
+	return Plan{Groups: g.plan(&batch)}
 }
 
 // free is when the LGM would hear of a job of no length that it sent the target

@@ -116,16 +116,13 @@ func inRows(jobs []grid.Job) int {
 
 func (m *mapper) problem(jobs []grid.Job, machines []machine, ready []float64) mapping.Problem {
 	s := &m.settings
-	blank := func() mapping.Matrix {
-		return mapping.Matrix{Tasks: len(jobs), Machines: len(machines), Times: make([]float64, len(jobs)*len(machines))}
-	}
-	p := mapping.Problem{ETC: blank(), Ready: ready, K: s.K, Seed: s.Seed, Steps: s.Steps}
+	p := mapping.Problem{ETC: mapping.NewMatrix(len(jobs), len(machines)), Ready: ready, K: s.K, Seed: s.Seed, Steps: s.Steps}
 	if s.Steps == 0 && len(s.Columns) == 0 {
 		// Short windows come often, so their search is kept in proportion to their jobs.
 		p.Steps = min(1+len(jobs)/jobsPerStep, mapping.DefaultSteps)
 	}
 	if mapping.Uncertain(s.Grid) {
-		p.Spread = new(blank())
+		p.Spread = new(mapping.NewMatrix(len(jobs), len(machines)))
 	}
 	for t := range jobs {
 		m.fillRow(p.ETC.Row(t), &jobs[t], machines)

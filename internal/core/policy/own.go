@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 
-	"github.com/gridrig/gridrig/internal/core/discipline"
 	"github.com/gridrig/gridrig/internal/core/policy/remote"
 	"github.com/gridrig/gridrig/internal/core/policy/scheduler"
 	"github.com/gridrig/gridrig/internal/core/policy/script"
@@ -62,6 +61,4 @@ func newScript(s Settings, tier Tier) scheduler.Scheduler {
 	})
 }
 
-func newRemote(s Settings, _ Tier) scheduler.Scheduler {
-	return remote.New(s.Discipline != discipline.FIFO && !s.SharesPEs())
-}
+func newRemote(s Settings, _ Tier) scheduler.Scheduler { return remote.New(s.Discipline.Reorders()) }

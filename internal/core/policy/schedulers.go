@@ -18,23 +18,17 @@ const (
 
 // Holds reports whether the tier's policy keeps jobs until it chooses to start them.
 func (s Settings) Holds(tier Tier) bool {
-	info, _ := Lookup(s.Name(tier))
-	return info.schedule != nil && !s.Plans(tier)
+	return s.info(tier).schedule != nil && !s.Plans(tier)
 }
 
 // OnlyRoutes reports whether all that the settings do is to route each job as it arrives, to a PE that serves in order.
 func (s Settings) OnlyRoutes() bool {
-	grid, _ := Lookup(s.Grid)
-	site, _ := Lookup(s.Site)
-	return grid.Family == Routing && site.Family == Routing && !s.PicksPE() &&
+	return s.info(GridTier).Family == Routing && s.info(SiteTier).Family == Routing && !s.PicksPE() &&
 		s.Discipline == discipline.FIFO && !s.Steal && s.Copies <= 1 && s.Walltime != WalltimeKill
 }
 
 // StartsRigid reports whether sites can start a job on several PEs.
-func (s Settings) StartsRigid() bool {
-	info, _ := Lookup(s.Site)
-	return info.Rigid && !s.PicksPE()
-}
+func (s Settings) StartsRigid() bool { return s.info(SiteTier).Rigid && !s.PicksPE() }
 
 // SharesPEs reports whether each PE serves all its jobs at once.
 func (s Settings) SharesPEs() bool { return s.Discipline == discipline.PS }
@@ -45,13 +39,13 @@ func (s Settings) WantsProgress(tier Tier) bool {
 	if tier == GridTier {
 		return s.Copies > 1 || s.Grid == Stream || s.Grid == Script && s.script().WatchesAttempts()
 	}
-	return s.Discipline != discipline.FIFO && !s.SharesPEs()
+	return s.Discipline.Reorders()
 }
 
 // NewScheduler returns the tier's scheduler, or nil if its router or planner does all that the settings ask.
 // inner is the policy's own, without stealing and copies.
 func NewScheduler(s Settings, tier Tier) (made, inner scheduler.Scheduler) {
-	info, _ := Lookup(s.Name(tier))
+	info := s.info(tier)
 	if s.Holds(tier) {
 		inner = info.schedule(s, tier)
 	}

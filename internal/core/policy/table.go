@@ -168,7 +168,7 @@ func (s Settings) WithSitePolicy() Settings {
 		return s
 	}
 	s.Site = s.Grid
-	if info, known := Lookup(s.Grid); known && !info.Serves(GridTier) {
+	if !s.info(GridTier).Serves(GridTier) {
 		s.Grid = "proportional"
 	}
 	return s
@@ -176,7 +176,7 @@ func (s Settings) WithSitePolicy() Settings {
 
 // WithRigidSitePolicy is WithSitePolicy for rigid jobs: sites that cannot follow the grid's policy get fcfs.
 func (s Settings) WithRigidSitePolicy() Settings {
-	if info, _ := Lookup(s.Grid); s.Site == "" && !s.PicksPE() && !info.Rigid {
+	if s.Site == "" && !s.PicksPE() && !s.info(GridTier).Rigid {
 		s.Site = "fcfs"
 	}
 	return s.WithSitePolicy()
@@ -190,9 +190,15 @@ func (s Settings) Name(tier Tier) string {
 	return s.Site
 }
 
+// info describes the tier's policy. It is the zero Info if the tier has none.
+func (s Settings) info(tier Tier) Info {
+	info, _ := Lookup(s.Name(tier))
+	return info
+}
+
 // PicksPE reports whether the LGM chooses each job's PE, leaving sites no choice.
 func (s Settings) PicksPE() bool {
-	info, _ := Lookup(s.Grid)
+	info := s.info(GridTier)
 	return info.plan != nil && (info.Family != Routing || len(s.Columns) > 0)
 }
 
@@ -206,16 +212,12 @@ func (s Settings) Plans(tier Tier) bool {
 	return s.Asks(tier) || tier == GridTier && s.PicksPE()
 }
 
-// UsesOffered reports whether the tier's policy depends on Offered.
-func (s Settings) UsesOffered(tier Tier) bool { return s.Name(tier) == "sqrt" }
-
 // SplitsByLength reports whether either tier's policy depends on Lengths.
 func (s Settings) SplitsByLength() bool { return s.Grid == "sita" || s.Site == "sita" }
 
 // Reads reports whether either tier's policy reads the setting.
 func (s Settings) Reads(p Param) bool {
-	grid, _ := Lookup(s.Grid)
-	site, _ := Lookup(s.Site)
+	grid, site := s.info(GridTier), s.info(SiteTier)
 	return len(p.For) == 0 || slices.ContainsFunc(p.For, func(reader string) bool {
 		return slices.Contains([]string{grid.Name, grid.Family, site.Name, site.Family}, reader)
 	})
@@ -224,7 +226,7 @@ func (s Settings) Reads(p Param) bool {
 // NewRouter returns a router with no children. A tier that has no routing policy of its own,
 // such as one whose external policy failed to answer, routes as proportional does.
 func NewRouter(s Settings, tier Tier) *Router {
-	info, _ := Lookup(s.Name(tier))
+	info := s.info(tier)
 	if info.route == nil {
 		info.route = routing.Proportional
 	}
@@ -236,7 +238,7 @@ func NewRouter(s Settings, tier Tier) *Router {
 // A site is given by its Index, which is -1 if it can take no work.
 func (s *Settings) SiteLoads(lgm *Router) func(site int) (offered float64, lengths routing.Quantiles) {
 	var shares []float64
-	if s.Offered > 0 && s.UsesOffered(SiteTier) && !s.Plans(GridTier) {
+	if s.Offered > 0 && s.Site == "sqrt" && !s.Plans(GridTier) {
 		shares = lgm.Shares()
 	}
 	return func(site int) (offered float64, lengths routing.Quantiles) {
@@ -256,6 +258,5 @@ func NewPlanner(s Settings) Planner {
 	if !s.PicksPE() {
 		return nil
 	}
-	info, _ := Lookup(s.Grid)
-	return info.plan(s)
+	return s.info(GridTier).plan(s)
 }

@@ -4,6 +4,7 @@ package policy
 
 import (
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/core/policy/grouping"
 	"github.com/gridrig/gridrig/internal/core/policy/routing"
 )
 
@@ -50,10 +51,7 @@ type Plan struct {
 }
 
 // Group is one message: jobs for one target, by their places in the Problem.
-type Group struct {
-	Target int
-	Jobs   []int
-}
+type Group = grouping.Group
 
 // Planner places a batch. It may keep state from one plan to the next, runs
 // beside the manager's loop, and is never asked twice at once.

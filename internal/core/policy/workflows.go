@@ -24,8 +24,7 @@ func (s Settings) WorkflowPlanner(tier Tier) workflow.Algorithm {
 	if tier != GridTier {
 		return nil
 	}
-	info, _ := Lookup(s.Grid)
-	return info.workflow
+	return s.info(tier).workflow
 }
 
 // WorkflowSteps is the budget for one plan of a workflow. alone says that it is the first plan, and no other workflow is open.

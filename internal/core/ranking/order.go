@@ -17,3 +17,10 @@ func Order[I int | uint32](n I, compare func(a, b I) int) []I {
 	slices.SortFunc(places, compare)
 	return places
 }
+
+// StableOrder is Order with equal items in order of place.
+func StableOrder(n int, compare func(a, b int) int) []int {
+	places := Places(n)
+	slices.SortStableFunc(places, compare)
+	return places
+}

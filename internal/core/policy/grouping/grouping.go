@@ -37,10 +37,10 @@ type PE struct {
 	Ready  float64 // seconds until it is free
 }
 
-// Group is jobs for one PE, all by their places in the Batch.
+// Group is one message: jobs for one target, all by their places in what was planned.
 type Group struct {
-	PE   int
-	Jobs []int
+	Target int
+	Jobs   []int
 }
 
 // maxMI is the most work that a group for the PE may hold.
@@ -73,8 +73,8 @@ type speedOrder struct {
 }
 
 func newSpeedOrder(pes []PE, ascending bool) speedOrder {
-	l := speedOrder{pes, ranking.Places(len(pes)), ascending}
-	slices.SortFunc(l.order, func(a, b int) int { return cmp.Or(l.compare(pes[a].MIPS, pes[b].MIPS), a-b) })
+	l := speedOrder{pes: pes, ascending: ascending}
+	l.order = ranking.Order(len(pes), func(a, b int) int { return cmp.Or(l.compare(pes[a].MIPS, pes[b].MIPS), a-b) })
 	return l
 }
 

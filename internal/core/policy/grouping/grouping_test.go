@@ -40,7 +40,7 @@ func expect(t *testing.T, plan planner, b *Batch, want string) {
 	t.Helper()
 	got := ""
 	for _, g := range plan(b) {
-		got += fmt.Sprint(b.PEs[g.PE].Name, g.Jobs)
+		got += fmt.Sprint(b.PEs[g.Target].Name, g.Jobs)
 	}
 	if got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -169,7 +169,7 @@ func TestEachJobIsInOneGroupThatKeepsItsLimits(t *testing.T) {
 }
 
 func checkGroup(t *rapid.T, adaptive bool, b *Batch, g Group) {
-	pe, first, mi := b.PEs[g.PE], g.Jobs[0], 0.0
+	pe, first, mi := b.PEs[g.Target], g.Jobs[0], 0.0
 	for _, j := range g.Jobs {
 		if mi += b.Jobs[j].MI; !pe.Holds(b.Jobs[j].Memory) || !adaptive && b.Jobs[j].User != b.Jobs[first].User {
 			t.Fatalf("job %d does not belong in %v", j, g)
@@ -195,9 +195,9 @@ func TestAdaptiveAgainstAPlainLoop(t *testing.T) {
 		slices.SortStableFunc(left, func(x, y int) int { return cmp.Compare(b.Jobs[y].MI, b.Jobs[x].MI) })
 		order, want := newSpeedOrder(b.PEs, false).order, []Group{}
 		for turn, idle := 0, 0; idle < len(order); turn++ {
-			g := Group{PE: order[turn%len(order)]}
+			g := Group{Target: order[turn%len(order)]}
 			left = slices.DeleteFunc(left, func(j int) bool {
-				fits := within(b, b.PEs[g.PE], append(g.Jobs, j)...)
+				fits := within(b, b.PEs[g.Target], append(g.Jobs, j)...)
 				if fits {
 					g.Jobs = append(g.Jobs, j)
 				}

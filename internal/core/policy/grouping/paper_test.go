@@ -37,7 +37,7 @@ func outline(b *Batch, groups []Group, user string) string {
 	var parts []string
 	for _, g := range groups {
 		if b.Jobs[g.Jobs[0]].User == user {
-			parts = append(parts, fmt.Sprintf("%s:%d", b.PEs[g.PE].Name, len(g.Jobs)))
+			parts = append(parts, fmt.Sprintf("%s:%d", b.PEs[g.Target].Name, len(g.Jobs)))
 		}
 	}
 	return strings.Join(parts, " ")

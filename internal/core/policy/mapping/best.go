@@ -138,12 +138,11 @@ func (s *searcher) solved() bool { return s.makespan <= s.floor*(1+closeEnough)+
 
 // largestFirst lists the tasks by falling cost at their cheapest, and gives those costs.
 func (s *searcher) largestFirst() (tasks []int, costs []float64) {
-	tasks, costs = ranking.Places(s.ETC.Tasks), make([]float64, s.ETC.Tasks)
+	costs = make([]float64, s.ETC.Tasks)
 	for t := range costs {
 		costs[t] = cheapest(s.ETC.Row(t), s.prices)
 	}
-	slices.SortStableFunc(tasks, func(a, b int) int { return cmp.Compare(costs[b], costs[a]) })
-	return tasks, costs
+	return ranking.StableOrder(len(costs), func(a, b int) int { return cmp.Compare(costs[b], costs[a]) }), costs
 }
 
 // fillAtPrices puts each task, largest first, where it is cheapest. Fuller

@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/gridrig/gridrig/internal/core/ranking"
 )
@@ -47,8 +46,7 @@ func cheapest(row, prices []float64) float64 {
 
 // timeToSupply is the time by which the machines together have supplied that much price × time.
 func timeToSupply(cost float64, ready, prices []float64) float64 {
-	machines := ranking.Places(len(ready))
-	slices.SortStableFunc(machines, func(a, b int) int { return cmp.Compare(ready[a], ready[b]) })
+	machines := ranking.StableOrder(len(ready), func(a, b int) int { return cmp.Compare(ready[a], ready[b]) })
 	when, rate := never, 0.0
 	for _, j := range machines {
 		cost += prices[j] * ready[j]

@@ -46,10 +46,10 @@ func newCompletions(p *Problem, seconds bool, lineUp func(Matrix) [][]int) *comp
 		return 0
 	})
 	kinds := len(s.members)
-	s.byKind = Matrix{Tasks: etc.Tasks, Machines: kinds, Times: make([]float64, 0, etc.Tasks*kinds)}
+	s.byKind = NewMatrix(etc.Tasks, kinds)
 	for t := range etc.Tasks {
-		for _, machines := range s.members {
-			s.byKind.Times = append(s.byKind.Times, etc.At(t, machines[0]))
+		for k, machines := range s.members {
+			s.byKind.Times[t*kinds+k] = etc.At(t, machines[0])
 		}
 	}
 	s.free, s.nextFree = make([]float64, kinds), make([]float64, kinds)
@@ -73,8 +73,7 @@ func newCompletions(p *Problem, seconds bool, lineUp func(Matrix) [][]int) *comp
 
 // equalGroups splits 0 to n-1 into groups that compare equal, each in rising order.
 func equalGroups(n int, compare func(a, b int) int) [][]int {
-	all := ranking.Places(n)
-	slices.SortStableFunc(all, compare)
+	all := ranking.StableOrder(n, compare)
 	var groups [][]int
 	for start, i := 0, 1; i <= n; i++ {
 		if i == n || compare(all[start], all[i]) != 0 {

@@ -47,7 +47,7 @@ var ErrStopped = errors.New("stopped before every task was mapped")
 
 type heuristic struct {
 	name      string
-	run       func(*Problem) *partial // nil if stopped
+	run       func(*Problem) *partial // gives nil if it was stopped
 	uncertain bool
 }
 

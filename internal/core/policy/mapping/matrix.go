@@ -17,6 +17,11 @@ type Matrix struct {
 	Times           []float64 // task after task; +Inf forbids a pair
 }
 
+// NewMatrix returns a matrix of zeros.
+func NewMatrix(tasks, machines int) Matrix {
+	return Matrix{Tasks: tasks, Machines: machines, Times: make([]float64, tasks*machines)}
+}
+
 // Row is task t's time on each machine. It shares the matrix's memory.
 func (m Matrix) Row(t int) []float64 {
 	return m.Times[t*m.Machines : (t+1)*m.Machines]

@@ -17,8 +17,7 @@ func latest(candidates []candidate) int {
 // times are lengths over speeds, that makes a single line.
 func longerRows(m Matrix) [][]int {
 	const tries = 256 // lines to look at for each task
-	tasks := ranking.Places(m.Tasks)
-	slices.SortStableFunc(tasks, func(a, b int) int { return slices.Compare(m.Row(b), m.Row(a)) })
+	tasks := ranking.StableOrder(m.Tasks, func(a, b int) int { return slices.Compare(m.Row(b), m.Row(a)) })
 	var lines [][]int
 	for _, t := range tasks {
 		recent := lines[max(0, len(lines)-tries):]

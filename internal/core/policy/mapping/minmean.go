@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/gridrig/gridrig/internal/core/ranking"
 )
@@ -21,8 +20,7 @@ func minMean(p *Problem) *partial {
 	for t, j := range d.Assignment {
 		held[j] = append(held[j], t)
 	}
-	machines := ranking.Places(len(d.load))
-	slices.SortStableFunc(machines, func(a, b int) int { return cmp.Compare(d.load[b], d.load[a]) })
+	machines := ranking.StableOrder(len(d.load), func(a, b int) int { return cmp.Compare(d.load[b], d.load[a]) })
 	for _, from := range machines {
 		for _, t := range held[from] {
 			if d.load[from] <= mean {

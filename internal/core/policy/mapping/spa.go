@@ -15,7 +15,7 @@ var spreadKey = rng.Named(0, "spread")
 
 // DrawSpread draws the b of every time in a matrix.
 func DrawSpread(etc Matrix, seed uint64) Matrix {
-	spread := Matrix{Tasks: etc.Tasks, Machines: etc.Machines, Times: make([]float64, len(etc.Times))}
+	spread := NewMatrix(etc.Tasks, etc.Machines)
 	for t := range etc.Tasks {
 		for j, a := range etc.Row(t) {
 			if a != never {

@@ -21,7 +21,7 @@ type Copies struct {
 
 // WithCopies makes an LGM's scheduler, or its router if that is nil, send jobs more than once.
 func WithCopies(inner scheduler.Scheduler, copies Copies, ties Ties) scheduler.Scheduler {
-	c := &copying{inner: wrapped{inner}, Copies: copies, idle: vacancies{slots: 1, ties: ties}, jobs: map[scheduler.Job]*candidate{}}
+	c := &copying{inner: orRouter(inner), Copies: copies, idle: vacancies{slots: 1, ties: ties}, jobs: map[scheduler.Job]*candidate{}}
 	c.due.Tie = func(a, b *candidate) int { return cmp.Compare(a.job.Serial(), b.job.Serial()) }
 	c.alarm.innerAt = math.Inf(1)
 	return c
@@ -29,7 +29,7 @@ func WithCopies(inner scheduler.Scheduler, copies Copies, ties Ties) scheduler.S
 
 type copying struct {
 	Copies
-	inner wrapped
+	inner scheduler.Scheduler
 	alarm sharedAlarm
 	idle  vacancies
 
@@ -47,7 +47,7 @@ func (c *copying) Notify(e scheduler.Event) {
 	if e.Kind != scheduler.Timer {
 		c.inner.Notify(e)
 	}
-	c.idle.notify(e)
+	c.idle.Notify(e)
 	if e.Attempt != nil {
 		c.consider(e.Job, e.Outcome != grid.Finished)
 	}
@@ -118,7 +118,7 @@ func (c *copying) copyDue(g scheduler.Grid) error {
 }
 
 func (c *copying) Explain(g scheduler.Grid, job scheduler.Job) (string, float64) {
-	return c.inner.Explain(g, job)
+	return scheduler.Explain(c.inner, g, job)
 }
 
 // sharedAlarm keeps the inner scheduler's Wake from replacing the time of the next copy.

@@ -11,11 +11,11 @@ import (
 // WithStealing adds work stealing to a scheduler, or to the tier's router if that is nil. For each
 // idle PE it takes back the newest waiting job of the child with the most waiting for each PE.
 func WithStealing(inner scheduler.Scheduler, ties Ties) scheduler.Scheduler {
-	return &stealing{inner: wrapped{inner}, idle: vacancies{slots: 1, ties: ties}}
+	return &stealing{inner: orRouter(inner), idle: vacancies{slots: 1, ties: ties}}
 }
 
 type stealing struct {
-	inner wrapped
+	inner scheduler.Scheduler
 	idle  vacancies
 
 	victims   ranking.Tournament
@@ -28,7 +28,7 @@ func backlog(c *scheduler.Child) float64 { return float64(c.Waiting()) / float64
 
 func (s *stealing) Notify(e scheduler.Event) {
 	s.inner.Notify(e)
-	s.idle.notify(e)
+	s.idle.Notify(e)
 	if e.Kind == scheduler.Arrived && e.Job.Recalled() || e.Outcome == grid.Stolen && e.Job.Live() > 0 { // the second is a copy
 		s.returned = append(s.returned, e.Job)
 	}
@@ -89,7 +89,7 @@ func (s *stealing) placeReturned(g scheduler.Grid) error {
 			if err := g.Start(job, c); err != nil {
 				return err
 			}
-		} else if s.inner.Scheduler == nil && job.Live() == 0 {
+		} else if s.inner == (routerOnly{}) && job.Live() == 0 {
 			g.Route(job)
 		}
 	}
@@ -97,25 +97,18 @@ func (s *stealing) placeReturned(g scheduler.Grid) error {
 }
 
 func (s *stealing) Explain(g scheduler.Grid, job scheduler.Job) (string, float64) {
-	return s.inner.Explain(g, job)
+	return scheduler.Explain(s.inner, g, job)
 }
 
-// wrapped is the scheduler that stealing or copying is added to. It is nil where a router places the jobs.
-type wrapped struct{ scheduler.Scheduler }
+// routerOnly is what stealing or copying is added to where a router places the jobs. It does nothing.
+type routerOnly struct{}
 
-func (w wrapped) Notify(e scheduler.Event) {
-	if w.Scheduler != nil {
-		w.Scheduler.Notify(e)
+func (routerOnly) Notify(scheduler.Event)        {}
+func (routerOnly) Schedule(scheduler.Grid) error { return nil }
+
+func orRouter(s scheduler.Scheduler) scheduler.Scheduler {
+	if s == nil {
+		return routerOnly{}
 	}
-}
-
-func (w wrapped) Schedule(g scheduler.Grid) error {
-	if w.Scheduler == nil {
-		return nil
-	}
-	return w.Scheduler.Schedule(g)
-}
-
-func (w wrapped) Explain(g scheduler.Grid, job scheduler.Job) (string, float64) {
-	return scheduler.Explain(w.Scheduler, g, job)
+	return s
 }

@@ -33,10 +33,8 @@ type vacancies struct {
 	place   []int
 }
 
-func meanMIPS(c *scheduler.Child) float64 { return c.MIPS / float64(len(c.PEs)) }
-
-// notify follows the children's loads.
-func (v *vacancies) notify(e scheduler.Event) {
+// Notify follows the children's loads.
+func (v *vacancies) Notify(e scheduler.Event) {
 	if e.Kind == scheduler.MembersChanged {
 		v.current = false
 	}
@@ -73,7 +71,7 @@ func (v *vacancies) recount(c *scheduler.Child) {
 	if was == (free > 0) {
 		return
 	}
-	speed, cost := meanMIPS(c), math.Inf(1)
+	speed, cost := c.MeanMIPS(), math.Inf(1)
 	if !was {
 		cost = -speed
 	}
@@ -114,9 +112,9 @@ func (v *vacancies) best(g scheduler.Grid, job scheduler.Job) *scheduler.Child {
 	for i, c := range v.children {
 		switch {
 		case v.free[i] == 0 || !g.Fits(job, c):
-		case len(equals) == 0 || meanMIPS(c) > meanMIPS(equals[0]):
+		case len(equals) == 0 || c.MeanMIPS() > equals[0].MeanMIPS():
 			equals = append(equals[:0], c)
-		case v.ties.Random && meanMIPS(c) == meanMIPS(equals[0]):
+		case v.ties.Random && c.MeanMIPS() == equals[0].MeanMIPS():
 			equals = append(equals, c)
 		}
 	}

@@ -14,8 +14,6 @@ func NewWorkQueue(slots int, ties Ties) scheduler.Scheduler {
 
 type workQueue struct{ vacancies }
 
-func (w *workQueue) Notify(e scheduler.Event) { w.notify(e) }
-
 func (w *workQueue) Schedule(g scheduler.Grid) error {
 	for w.update(g); w.total > 0 && g.WaitingCount() > 0; {
 		head := g.Head()

@@ -65,8 +65,6 @@ func recenter(credit []float64) {
 	}
 }
 
-func (r *roundRobin) loaded(int) {}
-
 func (r *roundRobin) pick(_ float64, _ *grid.Job, fit int) int {
 	turn := 0
 	for level, stride := len(r.credit)-1, r.stride; level >= 0; level, stride = level-1, stride/fanOut {

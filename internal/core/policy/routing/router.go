@@ -52,6 +52,9 @@ func (c *Child) RemoveLoad(jobs int, mi float64) {
 	}
 }
 
+// MeanMIPS is the mean of its PEs' speeds.
+func (c *Child) MeanMIPS() float64 { return c.MIPS / float64(len(c.PEs)) }
+
 // Price is the mean of its PEs' prices.
 func (c *Child) Price() (mean float64) {
 	for i := range c.PEs {
@@ -136,10 +139,10 @@ func New(algorithm Algorithm, cfg Config, key rng.Key) *Router {
 
 // Reset replaces the children, which are in name order. The router keeps the
 // slice, and does the work only when next asked, so a run of joins costs one rebuild.
-func (r *Router) Reset(children []*Child) { r.Mend(children, ranking.Kept{}) }
+func (r *Router) Reset(children []*Child) { r.Patch(children, ranking.Kept{}) }
 
-// Mend is Reset where some children are the same ones as before, with the same PEs.
-func (r *Router) Mend(children []*Child, kept ranking.Kept) {
+// Patch is Reset where some children are the same ones as before, with the same PEs.
+func (r *Router) Patch(children []*Child, kept ranking.Kept) {
 	r.children, r.stale, r.picked = children, true, nil
 	r.kept = ranking.Kept{Head: min(r.kept.Head, kept.Head), Tail: min(r.kept.Tail, kept.Tail)}
 }

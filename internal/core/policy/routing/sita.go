@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/core/ranking"
 )
 
 // SITA is size-interval task assignment. The slowest child takes the shortest jobs, and
@@ -39,16 +40,12 @@ type sita struct {
 func (s *sita) reset() {
 	s.fallback.reset()
 	children := s.set.children
-	s.bySpeed, s.ends, s.pes = s.bySpeed[:0], s.ends[:0], 0
-	for i, c := range children {
-		s.bySpeed, s.pes = append(s.bySpeed, i), s.pes+len(c.PEs)
-	}
-	speed := func(i int) float64 { return children[i].MIPS / float64(len(children[i].PEs)) }
-	slices.SortStableFunc(s.bySpeed, func(a, b int) int { return cmp.Compare(speed(a), speed(b)) })
-	s.rank = make([]int, len(children))
+	s.bySpeed = ranking.StableOrder(len(children), func(a, b int) int { return cmp.Compare(children[a].MeanMIPS(), children[b].MeanMIPS()) })
+	s.rank, s.ends, s.pes = make([]int, len(children)), s.ends[:0], 0
 	sum := 0.0
 	for k, i := range s.bySpeed {
 		sum += children[i].MIPS
+		s.pes += len(children[i].PEs)
 		s.rank[i], s.ends = k, append(s.ends, sum)
 	}
 	for k := range s.ends {

@@ -62,8 +62,6 @@ func (s *sqrtRule) solve() {
 	})
 }
 
-func (s *sqrtRule) loaded(int) {}
-
 func (s *sqrtRule) pick(now float64, job *grid.Job, fit int) int {
 	// Solving takes a step for each PE, so it waits for at least as many jobs.
 	if s.set.Offered == 0 && s.meter.add(now, job.MI, max(meterJobs, len(s.speeds))) {

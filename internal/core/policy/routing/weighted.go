@@ -37,9 +37,7 @@ func RandomWeights(r *childSet) Rule {
 	})
 }
 
-func (l *weightedRandom) reset() { l.mend(l.set.kept, l.weight) }
-
-func (l *weightedRandom) loaded(int) {}
+func (l *weightedRandom) reset() { l.patch(l.set.kept, l.weight) }
 
 func (l *weightedRandom) pick(_ float64, job *grid.Job, fit int) int {
 	return l.set.Order[l.draw(l.set.jobKey(job).Float(), fit)]

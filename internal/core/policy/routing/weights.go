@@ -13,10 +13,10 @@ type cumulativeWeights struct {
 	sums    []float64 // sums[k] is the weight of Order[:k]
 }
 
-func (w *cumulativeWeights) fill(weight func(*Child) float64) { w.mend(ranking.Kept{}, weight) }
+func (w *cumulativeWeights) fill(weight func(*Child) float64) { w.patch(ranking.Kept{}, weight) }
 
-// mend asks only for the weights that may have changed. The sums from there on are added up afresh, so that they round as ever.
-func (w *cumulativeWeights) mend(kept ranking.Kept, weight func(*Child) float64) {
+// patch asks only for the weights that may have changed. The sums from there on are added up afresh, so that they round as after a fill.
+func (w *cumulativeWeights) patch(kept ranking.Kept, weight func(*Child) float64) {
 	n, before := len(w.set.Order), len(w.weights)
 	w.weights = slices.Grow(w.weights, max(0, n-before))[:n]
 	copy(w.weights[n-kept.Tail:], w.weights[before-kept.Tail:before])
@@ -46,6 +46,9 @@ func (w *cumulativeWeights) at(x float64, fit int) int {
 
 // draw turns a random number in [0, 1) into a place below fit.
 func (w *cumulativeWeights) draw(u float64, fit int) int { return w.at(u*w.sums[fit], fit) }
+
+// loaded does nothing, since weights do not depend on load.
+func (w *cumulativeWeights) loaded(int) {}
 
 func (w *cumulativeWeights) shares() []float64 {
 	shares := make([]float64, len(w.set.Order))

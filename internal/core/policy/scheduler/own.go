@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -44,7 +43,7 @@ func StartAt(g Grid, job Job, children []*Child, pe string) error {
 	if len(children) != 1 {
 		return errors.New("a PE can be named only with one child")
 	}
-	place, found := slices.BinarySearchFunc(children[0].PEs, pe, func(p grid.PE, name string) int { return grid.CompareNames(p.Name, name) })
+	place, found := grid.FindPE(children[0].PEs, pe)
 	if !found {
 		return fmt.Errorf("%.100q is not a PE of %s", pe, children[0].Name)
 	}

@@ -51,10 +51,7 @@ var (
 
 // load runs the script's top level. It returns its function schedule, and the fields and methods that it names.
 func (s Source) load(thread *starlark.Thread) (*starlark.Function, map[string]bool, error) {
-	switch {
-	case len(s.Text) > MaxSize:
-		return nil, nil, fmt.Errorf("%s: a script may have up to %d KiB", s.Name, MaxSize>>10)
-	case !utf8.ValidString(s.Text) || strings.ContainsRune(s.Text, 0):
+	if !utf8.ValidString(s.Text) || strings.ContainsRune(s.Text, 0) {
 		return nil, nil, fmt.Errorf("%s: a script must be text in UTF-8", s.Name)
 	}
 	file, err := dialect.Parse(s.Name, s.Text, 0)

@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/gridrig/gridrig/internal/core/heap"
 )
@@ -57,10 +58,8 @@ func cpop(g *graph, c costs, pes []timeline) []Slot {
 		}
 	}
 	chosen := anyPE // if none can run the whole path
-	for pe, least := 0, math.Inf(1); pe < len(sums); pe++ {
-		if sums[pe] < least {
-			chosen, least = pe, sums[pe]
-		}
+	if least := slices.Min(sums); !math.IsInf(least, 1) {
+		chosen = slices.Index(sums, least)
 	}
 	for t := range priority {
 		priority[t] += down[t]
@@ -91,8 +90,7 @@ func meanTimes(g *graph, c costs, pes int) []float64 {
 // upwardRanks are the mean lengths of the longest paths from each task to the end.
 func upwardRanks(g *graph, c costs, means []float64) []float64 {
 	ranks := make([]float64, len(g.order))
-	for i := len(g.order) - 1; i >= 0; i-- {
-		t := g.order[i]
+	for _, t := range slices.Backward(g.order) {
 		for _, child := range g.children[t] {
 			ranks[t] = max(ranks[t], c.meanTransfer(t, child)+ranks[child])
 		}
