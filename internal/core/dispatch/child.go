@@ -36,7 +36,7 @@ type Child struct {
 	*distant                  // nil for a PE
 }
 
-// distant is what only a site or a peer has.
+// distant is the state of a child that is reached over a link: a site or a peer.
 type distant struct {
 	down, up grid.Lane
 	held     map[grid.Ref]string // why a site holds each of these, as it last said
@@ -245,8 +245,8 @@ func (m *Manager) PEs() []grid.PE {
 	return pes
 }
 
-// updateSitePolicies tells each site its policy and the load to expect, if either is news.
-// A site starts its router afresh when told, so one that has no use for the load is not.
+// updateSitePolicies tells each site its policy and the load to expect, if either has changed.
+// A site starts its router afresh when told, so the load is sent only to one that uses it.
 func (m *Manager) updateSitePolicies() {
 	loadOf := m.cfg.Policy.SiteLoads(m.router)
 	for _, c := range m.children {

@@ -28,8 +28,8 @@ const (
 	replanDelay
 )
 
-// carrying returns a delay for a message. Every job on a link or behind overhead needs one, so they are used again.
-func (m *Manager) carrying(kind delayKind, c *Child) *delay {
+// newMessageDelay returns an empty delay for a message. Every job on a link or behind overhead needs one, so they are reused.
+func (m *Manager) newMessageDelay(kind delayKind, c *Child) *delay {
 	d := m.spareDelays.Get()
 	d.kind, d.child, d.sends, d.results = kind, c, d.sends[:0], d.results[:0]
 	return d
@@ -48,10 +48,10 @@ func (m *Manager) fire(now float64) {
 					*extend(&m.effects.Sends) = *s
 				}
 			}
-			m.delivered(d)
+			m.recycleDelay(d)
 		case resultDelay:
 			m.take(now, d.child, d.results, false)
-			m.delivered(d)
+			m.recycleDelay(d)
 		case stealDelay:
 			if !d.child.gone {
 				m.effects.Steals = append(m.effects.Steals, Steal{d.child, d.memory})
@@ -59,7 +59,9 @@ func (m *Manager) fire(now float64) {
 		case reclaimDelay:
 			m.reclaim(now, d.child)
 		case releaseDelay:
-			m.thinkTimeEnded(now, d.task)
+			if d.task.entry != nil { // it may have ended during its think time
+				m.releaseWhenDue(now, d.task)
+			}
 		case replanDelay:
 			m.replan()
 		case backoffDelay:
@@ -70,7 +72,7 @@ func (m *Manager) fire(now float64) {
 	}
 }
 
-func (m *Manager) delivered(d *delay) {
+func (m *Manager) recycleDelay(d *delay) {
 	if len(d.sends)+len(d.results) == 1 { // the room for a group is not worth keeping
 		m.spareDelays.Put(d)
 	}

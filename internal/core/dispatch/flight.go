@@ -37,10 +37,15 @@ func (f *flight) ref() grid.Ref {
 	return grid.Ref{ID: job.ID, Boot: job.Boot, Attempt: f.number, Part: job.Part || f.gang != nil}
 }
 
-// is compares with ref, and is quicker than making it.
+// is reports whether ref names this attempt. It is quicker than comparing with f.ref().
 func (f *flight) is(ref *grid.Ref) bool {
 	job := &f.entry.job
 	return ref.ID == job.ID && ref.Attempt == f.number && ref.Boot == job.Boot && ref.Part == (job.Part || f.gang != nil)
+}
+
+// result is one that the manager makes up, for an attempt whose child gave none.
+func (f *flight) result(outcome grid.Outcome) grid.Result {
+	return grid.Result{Ref: f.ref(), Outcome: outcome, PE: f.peName(), Group: f.group}
 }
 
 // peName is empty until the attempt's PE is known.
@@ -105,7 +110,7 @@ func (m *Manager) send(now float64, c *Child, pe int, entries ...*entry) {
 		if pe >= 0 {
 			m.pin(now, f, job, pe)
 		}
-		f.note(job)
+		f.keepChoices(job)
 		m.addLoad(now, f, job)
 		if e.task != nil {
 			f.fetch(job)
@@ -116,7 +121,7 @@ func (m *Manager) send(now float64, c *Child, pe int, entries ...*entry) {
 		return
 	}
 	if arrives := c.down.Carry(leaves, bytes); arrives > now {
-		d := m.carrying(sendDelay, c)
+		d := m.newMessageDelay(sendDelay, c)
 		d.sends, d.since = append(d.sends, m.effects.Sends[from:]...), now
 		m.effects.Sends = m.effects.Sends[:from]
 		m.delays.Push(arrives, d)
@@ -194,8 +199,8 @@ func (m *Manager) pin(now float64, f *flight, job *grid.Job, i int) {
 	f.load = load
 }
 
-// note keeps what only the outgoing job says of the attempt.
-func (f *flight) note(job *grid.Job) {
+// keepChoices copies the PE and the service time from the outgoing job, if it has them.
+func (f *flight) keepChoices(job *grid.Job) {
 	if job.Timed || job.Seconds != 0 || job.PE != "" && f.child.kind != peChild {
 		x := f.edit()
 		x.pe, x.seconds, x.timed = job.PE, job.Seconds, job.Timed

@@ -251,7 +251,7 @@ func checkLoads(m *Manager) {
 	}
 }
 
-// checkMembers compares the lists that refresh mends with lists made afresh.
+// checkMembers compares the lists that refresh updates with lists made afresh.
 func checkMembers(m *Manager) {
 	if m.stale {
 		return

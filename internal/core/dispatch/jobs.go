@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/core/policy"
 	"github.com/gridrig/gridrig/internal/core/policy/scheduler"
 )
 
@@ -117,10 +118,15 @@ func (m *Manager) Accept(now float64, from Parent, job *grid.Job) {
 		e.edit().parent = from
 	}
 	m.lent.add(e)
-	m.noteLender(job.ID, from)
+	if m.cfg.Tier == policy.GridTier { // the job's result may come after this LGM has handed it back
+		m.lenders[idSpace(job.ID)] = from
+	}
 	m.place(now, e)
 	m.ask(now)
 }
+
+// idSpace is the part of a job's ID that comes from Config.Base, and so tells one boot of one LGM from all others.
+func idSpace(id uint64) uint32 { return uint32(id >> 32) }
 
 // Cancel forgets a lent job at its parent's wish.
 func (m *Manager) Cancel(now float64, ref grid.Ref) {
@@ -173,8 +179,7 @@ func (e *entry) Serial() uint64   { return e.serial }
 func (e *entry) Arrived() float64 { return e.accepted }
 func (e *entry) Open() bool       { return !e.ended }
 func (e *entry) Recalled() bool   { return e.recalled }
-
-func (e *entry) Held() bool { return e.held() }
+func (e *entry) Held() bool       { return e.waits == forScheduler || e.waits == forSparePE }
 
 func (e *entry) NextAttempt() int {
 	if e.owned {

@@ -21,7 +21,7 @@ func (m *Manager) Drained() bool { return m.leaving && m.outstanding == 0 && m.l
 
 // Recall gives up every job that has not started, as a site does for an LGM that is leaving.
 func (m *Manager) Recall() {
-	for _, e := range m.waiting.list(forScheduler, forSparePE) {
+	for _, e := range m.waiting.list(heldReasons...) {
 		m.stopWaiting(e)
 		m.setAside(e)
 	}

@@ -79,7 +79,7 @@ func (m *Manager) ExplainHeld(now float64) map[grid.Ref]string {
 		return nil
 	}
 	reasons := map[grid.Ref]string{}
-	for _, reason := range []waitReason{forScheduler, forSparePE} {
+	for _, reason := range heldReasons {
 		for e := m.waiting.lists[reason].first; e != nil && len(reasons) < MaxExplained; e = e.next {
 			reasons[e.job.Ref] = m.whyWaiting(now, e)
 		}

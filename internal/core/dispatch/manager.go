@@ -98,7 +98,7 @@ type Counts struct {
 // New returns a manager with no children.
 func New(cfg Config) *Manager {
 	m := &Manager{
-		cfg: cfg, named: map[string]*Child{},
+		cfg: cfg, named: map[string]*Child{}, lenders: map[uint32]Parent{},
 		lastID: cfg.Base, lastGroup: cfg.Base,
 		retryAt: math.Inf(1), retryAfter: math.Inf(-1), sendFree: math.Inf(-1),
 	}
@@ -180,14 +180,14 @@ func (m *Manager) newRouter() *policy.Router {
 
 // Next is when Tick is next due; +Inf if nothing is pending.
 func (m *Manager) Next() float64 {
-	if next := m.nextOfItsOwn(); next < m.wakeAt {
+	if next := m.nextOwnTimer(); next < m.wakeAt {
 		return next
 	}
 	return m.wakeAt
 }
 
-// nextOfItsOwn leaves out the scheduler's timer.
-func (m *Manager) nextOfItsOwn() float64 {
+// nextOwnTimer is Next without the scheduler's timer.
+func (m *Manager) nextOwnTimer() float64 {
 	next := m.delays.MinKey()
 	if at := m.roomDeadline(); at < next {
 		next = at

@@ -26,11 +26,11 @@ func (m *Manager) childChanged(c *Child) {
 // refresh brings what policies see up to date. It waits until they look, so that a thousand joins cost one pass.
 func (m *Manager) refresh() {
 	if m.stale {
-		m.mendMembers()
+		m.updateMembers()
 	}
 }
 
-func (m *Manager) mendMembers() {
+func (m *Manager) updateMembers() {
 	m.stale = false
 	if m.scheduler != nil { // it may have kept the list that it was shown
 		m.views = slices.Clone(m.views)
@@ -47,7 +47,7 @@ func (m *Manager) mendMembers() {
 	m.router.Patch(m.views, kept)
 	m.subRouters = nil
 	// Only a loss of memory or of every PE can strand an ordinary job, which spares a long queue a look at each change.
-	m.recheck = m.recheck || m.memory != memory || len(m.routable) == 0 || m.waiting.choosy > 0
+	m.recheck = m.recheck || m.memory != memory || len(m.routable) == 0 || m.waiting.constrained > 0
 	if m.cfg.Tier == policy.GridTier {
 		m.updateSitePolicies()
 	}

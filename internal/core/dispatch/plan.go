@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/core/policy"
@@ -43,7 +44,7 @@ func (m *Manager) closeWindow(at float64) {
 	m.windowEnd = math.Inf(1)
 }
 
-// cancelPlan closes no window and wants no answer. Its caller takes the jobs.
+// cancelPlan drops the open window and the plan being made. Its caller takes their jobs.
 func (m *Manager) cancelPlan() {
 	if m.pending != nil && m.planner != nil {
 		m.planner = policy.NewPlanner(m.cfg.Policy) // the old one may still be at work
@@ -78,9 +79,7 @@ func (m *Manager) beginPlan(now float64) {
 		}
 		m.waiting.add(e, forPlan)
 		q.entries, problem.Jobs = append(q.entries, e), append(problem.Jobs, e.job)
-		if e.owned {
-			problem.Jobs[len(problem.Jobs)-1].Attempt++
-		}
+		problem.Jobs[len(problem.Jobs)-1].Attempt = uint32(e.NextAttempt())
 	}
 	if len(q.entries) == 0 {
 		return
@@ -157,7 +156,13 @@ func (m *Manager) Answer(now float64, q *Ask, plan policy.Plan, failure string) 
 				group, left[i] = append(group, e), nil
 			}
 		}
-		m.sendPlanned(now, to.child, pe, group, q.Planner == nil)
+		size := max(1, len(group))
+		if q.Planner == nil { // an external policy's jobs travel one to a message
+			size = 1
+		}
+		for message := range slices.Chunk(group, size) {
+			m.send(now, to.child, pe, message...)
+		}
 	}
 	for _, e := range left {
 		if e != nil && !e.ended {
@@ -187,16 +192,6 @@ func (t target) resolve() (pe int, memory int64, alive bool) {
 		return i, t.child.PEs[i].Memory, true
 	}
 	return -1, 0, false
-}
-
-func (m *Manager) sendPlanned(now float64, c *Child, pe int, group []*entry, singly bool) {
-	if singly {
-		for _, e := range group {
-			m.send(now, c, pe, e)
-		}
-	} else if len(group) > 0 {
-		m.send(now, c, pe, group...)
-	}
 }
 
 func (m *Manager) fallBack(now float64, e *entry) {

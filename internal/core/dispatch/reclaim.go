@@ -13,13 +13,13 @@ func (m *Manager) reclaim(now float64, c *Child) {
 		m.reclaimInOrder(now, c)
 	}
 	for f := c.first; f != nil; f = c.first {
-		r := &grid.Result{Ref: f.ref(), Outcome: grid.Lost, PE: f.peName(), Group: f.group}
+		r := f.result(grid.Lost)
 		if c.kind == peChild && (m.rules.shared || m.rules.report) {
 			if r.Service = m.serviceSoFar(now, f); m.rules.shared || f.progress.share > 0 {
 				r.Outcome = grid.Crashed
 			}
 		}
-		m.conclude(now, f, r)
+		m.conclude(now, f, &r)
 	}
 }
 
@@ -39,7 +39,7 @@ func (m *Manager) reclaimInOrder(now float64, c *Child) {
 		case f.reported:
 			longest = math.Inf(1)
 		}
-		r := grid.Result{Ref: f.ref(), Outcome: grid.Lost, PE: f.peName(), Group: f.group}
+		r := f.result(grid.Lost)
 		r.Service = min(elapsed, longest)
 		if elapsed -= longest; elapsed <= 0 || next == nil {
 			r.Outcome, running = grid.Crashed, false
@@ -65,7 +65,7 @@ func (m *Manager) serviceSoFar(now float64, f *flight) float64 {
 
 // abort ends an attempt that its children still have, and sends its job back to be run again.
 func (m *Manager) abort(now float64, f *flight, outcome grid.Outcome) {
-	r := grid.Result{Ref: f.ref(), Outcome: outcome, PE: f.peName(), Group: f.group}
+	r := f.result(outcome)
 	r.Part, r.Service = false, m.serviceSoFar(now, f)
 	if f.gang != nil {
 		r.PE, r.PEs = f.child.Name, f.gang.result.PEs

@@ -3,7 +3,6 @@ package dispatch
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gridrig/gridrig/internal/core/grid"
 	"github.com/gridrig/gridrig/internal/core/policy"
@@ -29,7 +28,7 @@ func (m *Manager) Results(now float64, c *Child, results []grid.Result) {
 		if len(m.runs) > 0 {
 			m.noteUpload(c, results[:n], arrives-now)
 		}
-		d := m.carrying(resultDelay, c)
+		d := m.newMessageDelay(resultDelay, c)
 		d.results = append(d.results, results[:n]...)
 		m.delays.Push(arrives, d)
 		results = results[n:]
@@ -37,7 +36,7 @@ func (m *Manager) Results(now float64, c *Child, results []grid.Result) {
 	m.fire(now)
 }
 
-// take deals with results that have crossed the link. fresh says that they took no time to.
+// take deals with results that have crossed the link. fresh says that the link did not delay them.
 func (m *Manager) take(now float64, c *Child, results []grid.Result, fresh bool) {
 	for i := range results {
 		r := &results[i]
@@ -124,7 +123,7 @@ func (m *Manager) complete(now float64, f *flight, r *grid.Result) {
 func (f *flight) describeEnded(now float64, r *grid.Result, a *grid.Attempt) {
 	f.describe(a)
 	a.Ended, a.Outcome, a.Released, a.Held, a.SiteAfter = now, r.Outcome, f.released+r.Held, r.Held, r.After
-	ran(a, r)
+	describeResult(a, r)
 }
 
 // tryAgain decides what becomes of an owned job after an attempt that came to nothing.
@@ -156,14 +155,14 @@ func (m *Manager) tryAgain(now float64, f *flight, outcome grid.Outcome) {
 	}
 }
 
-// ran notes in an attempt what only the far end knew.
-func ran(a *grid.Attempt, r *grid.Result) {
+// describeResult copies into an attempt what only its result can tell.
+func describeResult(a *grid.Attempt, r *grid.Result) {
 	if r.PE == "" {
 		return
 	}
 	a.PE, a.PEs = r.PE, r.PEs
 	if a.Site == "" {
-		a.Site, _, _ = strings.Cut(r.PE, "/")
+		a.Site, _ = grid.SplitName(r.PE)
 	}
 	if r.Outcome == grid.Finished {
 		a.Group, a.Seconds, a.Timed = r.Group, r.Seconds, r.Timed
@@ -195,7 +194,7 @@ func (m *Manager) lateResult(now float64, r *grid.Result) {
 	}
 	a := &e.history[i]
 	a.Ended, a.Outcome, a.WorkLost = now, grid.Finished, 0
-	ran(a, r)
+	describeResult(a, r)
 	if len(e.history) == 1 {
 		e.edit().history = nil
 	}

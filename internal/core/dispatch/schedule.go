@@ -21,7 +21,7 @@ type scheduling struct {
 	holds     bool                // arrivals wait for the scheduler, and do not go to the router
 	failure   error               // why the scheduler was dropped
 	view      view
-	ownPolicy
+	userPolicy
 
 	undecided bool    // the scheduler has had an event since its last pass
 	recheck   bool    // a held job may no longer fit anywhere
@@ -36,11 +36,15 @@ type scheduling struct {
 // useScheduler starts the policy's scheduler. No job may be held.
 func (m *Manager) useScheduler(s policy.Settings) {
 	made, inner := policy.NewScheduler(s, m.cfg.Tier)
-	m.scheduling = scheduling{scheduler: made, holds: s.Holds(m.cfg.Tier), view: view{m: m}, wakeAt: math.Inf(1), passes: m.passes}
-	m.usersOwn = s.UserSchedules(m.cfg.Tier)
+	m.dropScheduler()
+	m.scheduler, m.holds, m.userWritten = made, s.Holds(m.cfg.Tier), s.UserSchedules(m.cfg.Tier)
 	m.remote, _ = inner.(*remote.Scheduler)
 	m.waiting.useDiscipline(s.Discipline)
 	m.notify(scheduler.Event{Kind: scheduler.MembersChanged})
+}
+
+func (m *Manager) dropScheduler() {
+	m.scheduling = scheduling{view: view{m: m}, wakeAt: math.Inf(1), passes: m.passes}
 }
 
 func (m *Manager) notify(event scheduler.Event) {
@@ -64,7 +68,7 @@ func (m *Manager) hold(e *entry) {
 
 // stopWaiting takes a job out of the waiting set, for some other reason than its start.
 func (m *Manager) stopWaiting(e *entry) {
-	held := e.held()
+	held := e.Held()
 	m.waiting.remove(e)
 	if held {
 		m.notify(scheduler.Event{Kind: scheduler.Removed, Job: e})
@@ -118,7 +122,7 @@ func (m *Manager) act(now float64) {
 
 // releaseUnfit places again the held jobs that no child can hold any more, so that they block nobody.
 func (m *Manager) releaseUnfit(now float64) {
-	for _, e := range m.waiting.list(forScheduler, forSparePE) {
+	for _, e := range m.waiting.list(heldReasons...) {
 		if !m.canHold(e) {
 			m.stopWaiting(e)
 			m.place(now, e)
@@ -128,10 +132,11 @@ func (m *Manager) releaseUnfit(now float64) {
 
 // fail drops a scheduler that has gone wrong. Its jobs are routed, and marked as not its own work.
 func (m *Manager) fail(now float64, err error) {
-	held := m.waiting.take(forScheduler, forSparePE)
-	m.scheduling = scheduling{failure: err, view: view{m: m}, wakeAt: math.Inf(1), passes: m.passes}
+	held := m.waiting.take(heldReasons...)
+	m.dropScheduler()
+	m.failure = err
 	m.effects.Failure = fmt.Errorf("the policy of %s failed: %w", m.cfg.Name, err)
-	m.tell(now, grid.PolicyFailed, scheduler.Clip(err.Error(), maxFailureSize))
+	m.reportPolicy(now, grid.PolicyFailed, scheduler.Clip(err.Error(), maxFailureSize))
 	for _, e := range held {
 		m.place(now, e)
 	}

@@ -10,8 +10,7 @@ import (
 
 // stealRequest is one that a child has not answered yet.
 type stealRequest struct {
-	forParent bool   // the LGM asked this site, which passed it on
-	void      bool   // and its stream has ended since
+	forParent bool   // the LGM asked this site, which passed it on, and the LGM's stream has not ended since
 	after     uint64 // the job whose end left a PE idle
 }
 
@@ -32,7 +31,7 @@ func (m *Manager) requestSteal(now float64, c *Child, memory int64, request stea
 // Steal answers an LGM that wants this site's newest job that has not started and needs no
 // more than the memory. A rigid job stays, since the LGM has only one idle PE to offer it.
 func (m *Manager) Steal(now float64, memory int64) {
-	for _, reason := range []waitReason{forScheduler, forSparePE} {
+	for _, reason := range heldReasons {
 		for e := m.waiting.lists[reason].last; e != nil; e = e.prev {
 			if e.job.Width <= 1 && grid.Holds(memory, e.job.Memory) {
 				m.handBack(e, grid.Stolen)
@@ -67,12 +66,11 @@ func (m *Manager) stealAnswered(now float64, c *Child, f *flight, r *grid.Result
 		c.NoneWaiting = r.ID == 0
 		m.notify(scheduler.Event{Kind: scheduler.Recalled, Child: &c.Child})
 	}
-	forParent := request.forParent && !request.void
 	switch {
-	case f == nil && forParent:
+	case f == nil && request.forParent:
 		m.nothingToSteal()
 	case f == nil:
-	case f.entry.owned || forParent:
+	case f.entry.owned || request.forParent:
 		m.conclude(now, f, r)
 	default: // a lent job moves between children without its parent's knowing
 		e := f.entry
@@ -89,7 +87,7 @@ func (m *Manager) stealAnswered(now float64, c *Child, f *flight, r *grid.Result
 // dropSteals closes the requests of a child that has gone.
 func (m *Manager) dropSteals(c *Child) {
 	for _, request := range c.steals {
-		if request.forParent && !request.void {
+		if request.forParent {
 			m.nothingToSteal()
 		}
 	}
@@ -98,6 +96,6 @@ func (m *Manager) dropSteals(c *Child) {
 
 func (c *Child) dropParentsSteals() {
 	for i := range c.steals {
-		c.steals[i].void = true
+		c.steals[i].forParent = false
 	}
 }

@@ -43,9 +43,7 @@ func (v *view) Children() []*policy.Child { return v.m.views }
 func (v *view) WaitingCount() int         { return v.m.Held() }
 func (v *view) ByArrival() bool           { return v.m.waiting.ordered == nil }
 
-func (v *view) Waiting() iter.Seq[scheduler.Job] {
-	return v.m.waiting.held
-}
+func (v *view) Waiting() iter.Seq[scheduler.Job] { return v.m.waiting.held }
 
 func (v *view) Head() scheduler.Job {
 	w := &v.m.waiting
@@ -97,7 +95,7 @@ func (v *view) startable(job scheduler.Job) (*entry, error) {
 	switch e := job.(*entry); {
 	case e.ended:
 		return nil, errEnded
-	case e.held():
+	case e.Held():
 		return e, nil
 	case !e.owned || e.flights == nil:
 		return nil, errNotHeld

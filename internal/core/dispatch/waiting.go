@@ -23,13 +23,16 @@ const (
 	waitReasons
 )
 
+// heldReasons are those of the jobs that a scheduler may start.
+var heldReasons = []waitReason{forScheduler, forSparePE}
+
 // waitingSet holds every open job that is not out at a child, in one list for each reason.
 type waitingSet struct {
 	lists [waitReasons]entryList
 
-	// ordered has the jobs that wait forScheduler again, under a discipline other than fifo.
-	ordered *discipline.Queue[*entry]
-	choosy  int // how many of the held jobs are
+	// ordered is a second index of the jobs that wait forScheduler. It is nil unless the discipline reorders them.
+	ordered     *discipline.Queue[*entry]
+	constrained int // counts the held jobs that are constrained
 }
 
 type entryList struct {
@@ -43,8 +46,9 @@ func (w *waitingSet) count(reason waitReason) int { return w.lists[reason].len }
 // add puts a job last in its list. A held job goes by its arrival, so one that runs again keeps its place.
 func (w *waitingSet) add(e *entry, reason waitReason) {
 	l := &w.lists[reason]
+	e.waits = reason
 	var next *entry
-	if (reason == forScheduler || reason == forSparePE) && l.last != nil && e.serial < l.last.serial {
+	if e.Held() && l.last != nil && e.serial < l.last.serial {
 		if next = l.first; l.inserted != nil && l.inserted.serial < e.serial {
 			next = l.inserted // jobs come back in runs, oldest first
 		}
@@ -53,8 +57,7 @@ func (w *waitingSet) add(e *entry, reason waitReason) {
 		}
 		l.inserted = e
 	}
-	e.edit() // from here on its links can be written, as can those of all in the list
-	e.waits, e.next = reason, next
+	e.edit().next = next // from here on its links can be written, as can those of all in the list
 	if next == nil {
 		e.prev, l.last = l.last, e
 	} else {
@@ -69,8 +72,8 @@ func (w *waitingSet) add(e *entry, reason waitReason) {
 	if reason == forScheduler && w.ordered != nil {
 		e.ordered = w.ordered.Push(discipline.RankOf(&e.job.JobSpec, e.accepted-e.job.Age, e.serial), e)
 	}
-	if e.held() && e.choosy() {
-		w.choosy++
+	if e.Held() && e.constrained() {
+		w.constrained++
 	}
 }
 
@@ -83,8 +86,8 @@ func (w *waitingSet) remove(e *entry) {
 		w.ordered.Remove(e.ordered)
 		e.ordered = nil
 	}
-	if e.held() && e.choosy() {
-		w.choosy--
+	if e.Held() && e.constrained() {
+		w.constrained--
 	}
 	l := &w.lists[e.waits]
 	if e.prev == nil {
@@ -128,10 +131,8 @@ func (w *waitingSet) take(reasons ...waitReason) []*entry {
 	return entries
 }
 
-func (e *entry) held() bool { return e.waits == forScheduler || e.waits == forSparePE }
-
-// choosy reports whether it takes more than one PE's memory to tell where the job fits.
-func (e *entry) choosy() bool { return e.job.Width > 1 || e.job.Copy }
+// constrained reports whether more than its memory limits where the job fits.
+func (e *entry) constrained() bool { return e.job.Width > 1 || e.job.Copy }
 
 // useDiscipline sets the order of held jobs, of which there must be none.
 func (w *waitingSet) useDiscipline(d discipline.Discipline) {
@@ -149,14 +150,14 @@ func (w *waitingSet) charge(e *entry, seconds float64) {
 
 // held yields the held jobs in the order of the discipline, and then the copies.
 func (w *waitingSet) held(yield func(scheduler.Job) bool) {
-	if w.ordered == nil {
-		_ = w.each(forScheduler, yield) && w.each(forSparePE, yield)
-		return
-	}
-	for e := range w.ordered.All() {
-		if !yield(e) {
-			return
+	if w.ordered != nil {
+		for e := range w.ordered.All() {
+			if !yield(e) {
+				return
+			}
 		}
+	} else if !w.each(forScheduler, yield) {
+		return
 	}
 	w.each(forSparePE, yield)
 }

@@ -114,12 +114,6 @@ func (m *Manager) releaseWhenDue(now float64, t *task) {
 	m.place(now, e)
 }
 
-func (m *Manager) thinkTimeEnded(now float64, t *task) {
-	if t.entry != nil {
-		m.releaseWhenDue(now, t)
-	}
-}
-
 // taskEnded follows the record of a task, whose entry has been forgotten. at is the child that ran it, if it still has what it wrote.
 func (m *Manager) taskEnded(now float64, t *task, r *grid.Record, at *Child) {
 	if r.Status != grid.Done {

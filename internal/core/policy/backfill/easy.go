@@ -15,6 +15,11 @@ const longQueue = 64
 // and later jobs may start ahead of it if by their estimates they do not delay it.
 func NewEASY() scheduler.Scheduler { return &easy{} }
 
+// NewSJBF returns EASY with the shortest job backfilled first. Equal estimates keep the queue's order.
+func NewSJBF() scheduler.Scheduler { return &easy{shortestFirst: true} }
+
+func byEstimate(a, b scheduler.Job) int { return cmp.Compare(estimate(a.Spec()), estimate(b.Spec())) }
+
 type easy struct {
 	site
 	shortestFirst bool

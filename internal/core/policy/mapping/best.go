@@ -44,7 +44,7 @@ type searcher struct {
 // searches, each round with more effort than the last.
 func best(p *Problem) *partial {
 	start := loba(p)
-	s := &searcher{Problem: p, assignment: start.Assignment, makespan: start.makespan(p.Ready, p.ETC.At)}
+	s := &searcher{Problem: p, assignment: start.Assignment, makespan: p.makespanOf(start)}
 	s.prices, s.bound = findPrices(p)
 	s.floor = s.bound
 	for t := range p.ETC.Tasks {
@@ -63,7 +63,7 @@ func best(p *Problem) *partial {
 		d.place(t, j)
 	}
 	// Sums in another order may round differently, and must not make it worse than LoBa's.
-	if start.makespan(p.Ready, p.ETC.At) <= d.makespan(p.Ready, p.ETC.At) {
+	if p.makespanOf(start) <= p.makespanOf(d) {
 		d = start
 	}
 	d.LowerBound, d.Optimal, d.Steps = bound, optimal, (s.work+stepWork-1)/stepWork

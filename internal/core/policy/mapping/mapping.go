@@ -100,7 +100,7 @@ func Map(name string, p Problem) (Schedule, error) {
 	if d == nil {
 		return Schedule{}, ErrStopped
 	}
-	d.Makespan = d.makespan(p.Ready, p.ETC.At)
+	d.Makespan = p.makespanOf(d)
 	if h.uncertain {
 		d.WorstMakespan = d.makespan(p.Ready, func(t, j int) float64 { return p.ETC.At(t, j) + p.Spread.At(t, j) })
 	}
@@ -173,6 +173,9 @@ func (d *partial) dropMoved() {
 	}
 	d.Order = kept
 }
+
+// makespanOf is when a schedule ends, at the problem's expected times.
+func (p *Problem) makespanOf(d *partial) float64 { return d.makespan(p.Ready, p.ETC.At) }
 
 // makespan adds the times up afresh, as machines running the schedule would.
 func (s *Schedule) makespan(ready []float64, time func(task, machine int) float64) float64 {

@@ -44,7 +44,7 @@ func dominates(m Matrix, a, b int) bool {
 // duplex is the better of min-min and max-min.
 func duplex(p *Problem) *partial {
 	short, long := minMin(p), maxMin(p)
-	if long == nil || long.makespan(p.Ready, p.ETC.At) < short.makespan(p.Ready, p.ETC.At) {
+	if long == nil || p.makespanOf(long) < p.makespanOf(short) {
 		return long
 	}
 	return short

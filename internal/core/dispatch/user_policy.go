@@ -19,10 +19,10 @@ const (
 	maxIdleWakes   = 1_000_000 // in a row, with no job out and none arriving
 )
 
-// ownPolicy is the state of a manager whose scheduler a user wrote.
-type ownPolicy struct {
-	usersOwn bool
-	printed  int
+// userPolicy is the state of a manager whose scheduler a user wrote.
+type userPolicy struct {
+	userWritten bool
+	printed     int
 
 	idleWakes int
 	wokenAt   uint64 // lastSerial at the last of them
@@ -79,12 +79,12 @@ func (m *Manager) Streams() bool { return m.remote != nil }
 
 // Pending reports whether a timer is bound to move some job on. That of a user's own policy may never do so.
 func (m *Manager) Pending() bool {
-	return !math.IsInf(m.nextOfItsOwn(), 1) || !m.usersOwn && !math.IsInf(m.wakeAt, 1)
+	return !math.IsInf(m.nextOwnTimer(), 1) || !m.userWritten && !math.IsInf(m.wakeAt, 1)
 }
 
 // Stalled returns an error if a user's own policy holds jobs that could start.
 func (m *Manager) Stalled() error {
-	if !m.usersOwn || m.Held() == 0 || len(m.routable) == 0 {
+	if !m.userWritten || m.Held() == 0 || len(m.routable) == 0 {
 		return nil
 	}
 	return fmt.Errorf("the policy of %s, %s, left %s waiting", m.cfg.Name, m.cfg.Policy.Label(m.cfg.Tier), figure.Count(m.Held(), "job"))
@@ -103,14 +103,14 @@ func (m *Manager) countWake(now float64) {
 func (v *view) Print(text string) {
 	m := v.m
 	if m.printed++; m.printed <= maxPrinted {
-		m.tell(v.now, grid.Printed, scheduler.Clip(text, maxLineSize))
+		m.reportPolicy(v.now, grid.Printed, scheduler.Clip(text, maxLineSize))
 	} else if m.printed == maxPrinted+1 {
-		m.tell(v.now, grid.Printed, fmt.Sprintf("(only the first %d lines of each manager are kept)", maxPrinted))
+		m.reportPolicy(v.now, grid.Printed, fmt.Sprintf("(only the first %d lines of each manager are kept)", maxPrinted))
 	}
 }
 
-// tell passes on a policy's words as an event of the LGM.
-func (m *Manager) tell(now float64, kind, text string) {
+// reportPolicy makes an event at the LGM of what a policy has printed, or of its failure.
+func (m *Manager) reportPolicy(now float64, kind, text string) {
 	if m.cfg.Tier == policy.GridTier {
 		m.event(now, m.cfg.Name, kind, text, 0)
 	} else {
