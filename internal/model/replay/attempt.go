@@ -71,11 +71,8 @@ func (r *Replay) serve(m *message, j *job, rec *grid.Record, a *grid.Attempt) pa
 	if rec.Task != nil {
 		p.input = a.Fetched
 	}
-	names := a.PEs
-	if len(names) == 0 {
-		names = []string{a.PE}
-	}
-	if m.site == nil || rec.Recovered || slices.ContainsFunc(names, func(name string) bool { return r.node(name).server == nil }) {
+	names := a.AllPEs()
+	if len(names) == 0 || m.site == nil || rec.Recovered || slices.ContainsFunc(names, func(name string) bool { return r.node(name).server == nil }) {
 		return p
 	}
 	pe, mi := r.nodes[a.PE], rec.MI

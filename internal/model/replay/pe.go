@@ -8,7 +8,7 @@ import (
 	"github.com/gridrig/gridrig/internal/core/heap"
 )
 
-// The disciplines that preempt. They are named here so that the replay needs nothing of the PE's own code.
+// The disciplines that the replay tells apart. They are named here so that the replay needs nothing of the PE's own code.
 const (
 	shortestRemaining = "srpt"
 	processorSharing  = "ps"
@@ -39,7 +39,7 @@ type server struct {
 	queue    heap.Heap[*task] // those that wait; under processor sharing, all, by due
 	progress float64
 	since    float64 // when progress was last brought up to date
-	alarms   uint64  // counts the alarms set; only the last is good
+	alarm    *item
 	admitted float64 // when the newest message joins the queue
 }
 
@@ -147,15 +147,10 @@ func (r *Replay) changeDiscipline(lgm *node) {
 
 // review has a PE pick its next task once all that arrives at this instant is there, and times its end.
 func (r *Replay) review(s *server) {
-	s.alarms++
-	alarm := s.alarms
-	r.at(r.now, finishRank, func() {
-		if alarm != s.alarms {
-			return
-		}
+	r.setAlarm(s, r.now, func() {
 		s.catchUp(r.now)
 		r.pick(s)
-		r.setAlarm(s)
+		r.timeEnd(s)
 	})
 }
 
@@ -194,21 +189,17 @@ func (r *Replay) start(tasks []*task) {
 		}
 		t.pe.catchUp(r.now)
 		t.due = t.pe.progress + t.left
-		r.setAlarm(t.pe)
+		r.timeEnd(t.pe)
 	}
 }
 
-func (r *Replay) setAlarm(s *server) {
+// timeEnd sets a PE's alarm for the end of its next task.
+func (r *Replay) timeEnd(s *server) {
 	t := s.next()
 	if t == nil || s.frozen || math.IsInf(t.due, 1) {
 		return
 	}
-	s.alarms++
-	alarm, at := s.alarms, r.now+max(0, t.due-s.progress)*s.stretch()
-	r.at(at, finishRank, func() {
-		if alarm != s.alarms {
-			return
-		}
+	r.setAlarm(s, r.now+max(0, t.due-s.progress)*s.stretch(), func() {
 		r.remove(t)
 		m := t.message
 		if separated(t.node, m.site) {
@@ -219,6 +210,15 @@ func (r *Replay) setAlarm(s *server) {
 			r.schedule(m)
 		}
 	})
+}
+
+// setAlarm replaces a PE's alarm. The old one stays on the agenda, and does nothing.
+func (r *Replay) setAlarm(s *server, at float64, do func()) {
+	if s.alarm != nil {
+		s.alarm.do = func() {}
+	}
+	s.alarm = &item{at: at, rank: finishRank, do: do}
+	r.add(s.alarm)
 }
 
 // remove takes a task off its PE, if it is still there.

@@ -15,9 +15,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gridrig/gridrig/internal/core/heap"
-
 	"github.com/gridrig/gridrig/internal/core/grid"
+	"github.com/gridrig/gridrig/internal/core/heap"
 	"github.com/gridrig/gridrig/internal/input/scenario"
 )
 

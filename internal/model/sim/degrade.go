@@ -15,17 +15,17 @@ type message struct {
 // line is the messages that a degraded node's network holds, in one direction of one stream.
 type line struct {
 	fault.Line[message]
-	end   *streamEnd
-	leg   fault.Leg
-	next  func(message)
-	news  int // the messages that are not heartbeats
-	alarm timer
+	end      *streamEnd
+	leg      fault.Leg
+	next     func(message)
+	payloads int // counts the messages that are not heartbeats
+	alarm    timer
 }
 
 // degradedEnd is what a streamEnd needs once either node of its stream has been degraded.
 type degradedEnd struct {
-	in, out     line
-	beat, quiet timer
+	in, out       line
+	beat, timeout timer
 }
 
 // degrade gives a node a bad network.
@@ -40,7 +40,7 @@ func (n *node) degrade(f *grid.Fault) {
 	}
 	n.network = fault.NewNetwork(&redrawn, tier)
 	for _, e := range n.ends {
-		e.beginBeats()
+		e.startHeartbeats()
 	}
 }
 
@@ -52,8 +52,8 @@ func (n *node) restore() {
 	t := n.twin
 	n.network = fault.Network{}
 	for _, e := range n.ends {
-		if e.bad != nil {
-			for _, l := range []*line{&e.bad.in, &e.bad.out} {
+		if e.lines != nil {
+			for _, l := range []*line{&e.lines.in, &e.lines.out} {
 				l.Release()
 				l.setAlarm()
 			}
@@ -83,7 +83,7 @@ func (n *node) greet(parent *node) bool {
 	return false
 }
 
-// draw is a new number for a network to make a random one of.
+// draw returns the next value of a counter, which a network hashes into a random number.
 func (t *twin) draw() uint64 {
 	t.draws++
 	return t.draws
@@ -92,18 +92,20 @@ func (t *twin) draw() uint64 {
 func (e *streamEnd) degraded() bool { return e.node.Degraded || e.far.node.Degraded }
 
 // inTransit reports whether the network holds anything but heartbeats on the way to this end.
-func (e *streamEnd) inTransit() bool { return e.bad != nil && e.bad.in.news+e.far.bad.out.news > 0 }
+func (e *streamEnd) inTransit() bool {
+	return e.lines != nil && e.lines.in.payloads+e.far.lines.out.payloads > 0
+}
 
-// beginBeats has both ends send heartbeats and time each other's, which a good network makes needless.
-func (e *streamEnd) beginBeats() {
+// startHeartbeats has both ends send heartbeats and time each other's, which a good network makes needless.
+func (e *streamEnd) startHeartbeats() {
 	t := e.node.twin
 	for _, end := range []*streamEnd{e, e.far} {
-		if end.bad == nil {
+		if end.lines == nil {
 			end.addLines()
 		}
-		if end.open && !end.bad.beat.Queued() {
-			t.set(&end.bad.beat, t.now+t.heartbeat/2)
-			t.set(&end.bad.quiet, t.now+t.timeout-t.heartbeat/2)
+		if end.open && !end.lines.beat.Queued() {
+			t.set(&end.lines.beat, t.now+t.heartbeat/2)
+			t.set(&end.lines.timeout, t.now+t.timeout-t.heartbeat/2)
 		}
 	}
 }
@@ -114,59 +116,60 @@ func (n *node) stopped() bool { return n.Frozen && !n.packed }
 // resumeNetwork follows a thaw. The node passes on what has come due, and sends at once the heartbeat that it missed.
 func (n *node) resumeNetwork(stood float64) {
 	for _, e := range n.ends {
-		if e.bad == nil {
+		if e.lines == nil {
 			continue
 		}
-		e.bad.in.setAlarm()
-		e.bad.out.setAlarm()
-		if t := n.twin; e.bad.beat.Queued() && stood >= t.heartbeat {
-			t.set(&e.bad.beat, t.now)
+		e.lines.in.setAlarm()
+		e.lines.out.setAlarm()
+		if t := n.twin; e.lines.beat.Queued() && stood >= t.heartbeat {
+			t.set(&e.lines.beat, t.now)
 		}
 	}
 }
 
 func (e *streamEnd) addLines() {
-	t, bad := e.node.twin, &degradedEnd{}
-	e.bad = bad
-	bad.in = line{end: e, leg: fault.UpIn, next: e.receive}
-	bad.out = line{end: e, leg: fault.DownOut, next: func(m message) { e.far.bad.in.push(m) }}
+	t, lines := e.node.twin, &degradedEnd{}
+	e.lines = lines
+	lines.in = line{end: e, leg: fault.UpIn, next: e.receive}
+	lines.out = line{end: e, leg: fault.DownOut, next: func(m message) { e.far.lines.in.push(m) }}
 	if e.child != nil {
-		bad.in.leg, bad.out.leg = fault.DownIn, fault.UpOut
+		lines.in.leg, lines.out.leg = fault.DownIn, fault.UpOut
 	}
-	bad.in.alarm.fire, bad.out.alarm.fire = bad.in.pop, bad.out.pop
-	bad.beat.fire = func() {
+	lines.in.alarm.fire, lines.out.alarm.fire = lines.in.pop, lines.out.pop
+	lines.beat.fire = func() {
 		if !e.degraded() {
-			t.stop(&bad.quiet)
+			t.stop(&lines.timeout)
 			return
 		}
-		if t.set(&bad.beat, t.now+t.heartbeat); !e.node.Frozen {
+		if t.set(&lines.beat, t.now+t.heartbeat); !e.node.Frozen {
 			e.far.send(message{arrive: func() {}, beat: true})
 		}
 	}
-	bad.quiet.fire = func() {
+	lines.timeout.fire = func() {
 		if e.node.Frozen {
-			e.hear()
+			e.resetTimeout()
 		} else {
 			e.lose("its heartbeats stopped")
 		}
 	}
 }
 
-func (e *streamEnd) hear() {
-	if t := e.node.twin; e.bad != nil && e.bad.beat.Queued() {
-		t.set(&e.bad.quiet, t.now+t.timeout)
+// resetTimeout follows any message from the other end.
+func (e *streamEnd) resetTimeout() {
+	if t := e.node.twin; e.lines != nil && e.lines.beat.Queued() {
+		t.set(&e.lines.timeout, t.now+t.timeout)
 	}
 }
 
 // dropLines forgets what the network holds at an end that has closed.
 func (e *streamEnd) dropLines() {
-	t, bad := e.node.twin, e.bad
-	for _, l := range []*line{&bad.in, &bad.out} {
-		l.Line, l.news = fault.Line[message]{}, 0
+	t, lines := e.node.twin, e.lines
+	for _, l := range []*line{&lines.in, &lines.out} {
+		l.Line, l.payloads = fault.Line[message]{}, 0
 		l.setAlarm()
 	}
-	t.stop(&bad.beat)
-	t.stop(&bad.quiet)
+	t.stop(&lines.beat)
+	t.stop(&lines.timeout)
 }
 
 func (l *line) push(m message) {
@@ -189,7 +192,7 @@ func (l *line) push(m message) {
 		hold = n.network.Draw(n.twin.draw())
 	}
 	if l.Push(m, n.twin.now+hold, len(m.groups) > 0); !m.beat {
-		l.news++
+		l.payloads++
 	}
 	l.setAlarm()
 }
@@ -202,7 +205,7 @@ func (l *line) pop() {
 	for l.Due() <= e.node.twin.now {
 		m := l.Pop()
 		if !m.beat {
-			l.news--
+			l.payloads--
 			e.node.touch() // it may be waiting to say goodbye
 			e.far.node.touch()
 		}
@@ -214,11 +217,11 @@ func (l *line) pop() {
 func (l *line) setAlarm() {
 	t := l.end.node.twin
 	t.stop(&l.alarm)
-	l.alarm.work = l.news > 0
+	l.alarm.work = l.payloads > 0
 	t.set(&l.alarm, l.Due())
 }
 
-// pack parts results into messages. A degraded network has a draw for each group.
+// pack splits results into messages. A degraded network has a draw for each group.
 func (e *streamEnd) pack(results []grid.Result) (messages [][]grid.Result) {
 	for from, i := 0, 1; i <= len(results); i++ {
 		if i == len(results) || e.degraded() && results[i].Group != results[from].Group {

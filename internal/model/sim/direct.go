@@ -13,7 +13,7 @@ import (
 )
 
 // direct runs a scenario in which the managers would do nothing but route. It asks their routers, and
-// leaves out their books and messages: a job's end is known as it arrives, and so is its whole record.
+// leaves out their job tables and messages: a job's end is known as it arrives, and so is its whole record.
 // The results are those of the managers to the last bit, which a test holds for every router.
 type direct struct {
 	*twin
@@ -68,7 +68,7 @@ func (t *twin) runDirect(ctx context.Context) (early string, err error) {
 	d := &direct{twin: t}
 	d.build()
 	var record grid.Record
-	for t.nextArrival(); t.arrival.At <= math.MaxFloat64; t.nextArrival() {
+	for t.nextArrival(); t.arriving(); t.nextArrival() {
 		if t.ended%eventsPerCheck == eventsPerCheck-1 {
 			if early, err := t.check(ctx); early != "" || err != nil {
 				return d.stop(early), err

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/gridrig/gridrig/internal/core/fault"
 	"github.com/gridrig/gridrig/internal/core/grid"
 )
@@ -42,14 +44,8 @@ func (t *twin) cause(f grid.Fault) {
 func (t *twin) add(f grid.Fault) bool {
 	name, _ := grid.SplitName(f.Node)
 	if t.nodes[name] == nil {
-		home, spec := t.lgms[0], f.Site
-		for _, l := range t.lgms {
-			if l.name == f.LGM {
-				home = l
-			}
-		}
-		spec.Name = name
-		t.addSite(home, spec).dialIn(t.startup)
+		home := max(0, slices.IndexFunc(t.lgms, func(l *lgm) bool { return l.name == f.LGM }))
+		t.addSite(t.lgms[home], name, f.Site.Link).dialIn(t.startup)
 	}
 	s, ok := t.nodes[name].role.(*site)
 	if !ok {

@@ -92,7 +92,9 @@ func (l *lgm) flush() {
 		l.shareCapacity()
 	}
 	for i := range fx.PolicyUpdates {
-		l.sendPolicy(fx.PolicyUpdates[i])
+		if b, settings := l.borrower(fx.PolicyUpdates[i].To), fx.PolicyUpdates[i].Policy; b != nil {
+			b.end.post(func() { b.host.core.SetPolicy(t.now, settings) })
+		}
 	}
 	for i := range fx.Sends {
 		if b := l.borrower(fx.Sends[i].To); b != nil {
@@ -139,12 +141,6 @@ func (l *lgm) shareCapacity() {
 	}
 }
 
-func (l *lgm) sendPolicy(update dispatch.PolicyUpdate) {
-	if b := l.borrower(update.To); b != nil {
-		b.end.post(func() { b.host.core.SetPolicy(l.twin.now, update.Policy) })
-	}
-}
-
 // borrower is nil if the child's stream has ended at the child's end.
 func (l *lgm) borrower(c *dispatch.Child) *borrower {
 	var b *borrower
@@ -168,8 +164,8 @@ func (l *lgm) resume(_, delay float64) {
 	}
 }
 
-// awaitSites keeps the client's backlog from a site that was too silent itself to have given up
-// on a frozen LGM, and so would get it all. A real client also waits for the other sites to rejoin.
+// awaitSites holds back the client's backlog after a long freeze, until the sites have rejoined, as a real client does.
+// Otherwise a site that was frozen too, and so has kept its stream, would get it all.
 func (l *lgm) awaitSites() {
 	if mips, _ := l.core.Capacity(); mips > 0 && len(l.waiting) > 0 {
 		l.serving = false
@@ -184,8 +180,6 @@ func (l *lgm) leave() {
 	l.core.Drain(l.twin.now)
 	l.touch()
 }
-
-func (l *lgm) finishLeave() {}
 
 // ended passes a result on to the client, now or when the two next meet.
 func (l *lgm) ended(r *grid.Record) {

@@ -31,15 +31,8 @@ func (m *manager) flushed(fx *dispatch.Effects) {
 	}
 	fx.Reset()
 	if ask != nil {
-		if ask.Planner != nil {
-			plan, failure, cause := ask.Plan()
-			t.failure = cmp.Or(t.failure, cause)
-			m.core.Answer(t.now, ask, plan, failure)
-		} else {
-			plan, failure := t.options.External(m.name, ask)
-			t.asked = true
-			m.core.Answer(t.now, ask, plan, failure)
-		}
+		plan, failure := m.plan(ask)
+		m.core.Answer(t.now, ask, plan, failure)
 		m.touch()
 	}
 	if consult != nil {
@@ -61,6 +54,20 @@ func (m *manager) flushed(fx *dispatch.Effects) {
 	}
 	t.set(&m.work, next)
 }
+
+// plan runs a built-in planner, or else asks the external policy.
+func (m *manager) plan(ask *dispatch.Ask) (plan policy.Plan, failure string) {
+	t := m.twin
+	if ask.Planner == nil {
+		t.asked = true
+		return t.options.External(m.name, ask)
+	}
+	plan, failure, cause := ask.Plan()
+	t.failure = cmp.Or(t.failure, cause)
+	return plan, failure
+}
+
+func (m *manager) finishLeave() {}
 
 // stalled returns an error if it is a user's own policy that has brought the run to a stop.
 func (t *twin) stalled(why string) error {

@@ -34,12 +34,12 @@ type node struct {
 	dirty  bool // it is waiting for a flush
 	packed bool // it is a PE that shares a worker, and so returns over a stream that stayed open
 
-	name      string
-	*troubles // nil in a run with no faults
+	name         string
+	*faultFields // nil in a run with no faults
 }
 
-// troubles is what only faults need of a node.
-type troubles struct {
+// faultFields holds the fields of a node that only faults need.
+type faultFields struct {
 	ends          []*streamEnd // of its streams
 	frozenAt      float64
 	redial, grace timer
@@ -52,12 +52,12 @@ type troubles struct {
 func (n *node) init(t *twin, name string, r role) {
 	n.twin, n.name, n.role, n.work = t, name, r, timer{fire: r.tick, work: true}
 	if t.faulty {
-		t.nodes[name], n.troubles = n, n.newTroubles()
+		t.nodes[name], n.faultFields = n, n.newFaultFields()
 	}
 	r.boot()
 }
 
-func (n *node) newTroubles() *troubles {
+func (n *node) newFaultFields() *faultFields {
 	redial := func() {
 		if n.Healthy() {
 			n.role.dial()
@@ -68,7 +68,7 @@ func (n *node) newTroubles() *troubles {
 			n.exit()
 		}
 	}
-	return &troubles{redial: timer{fire: redial}, grace: timer{fire: endGrace}}
+	return &faultFields{redial: timer{fire: redial}, grace: timer{fire: endGrace}}
 }
 
 // touch notes that the node's core has been called, and may want something done.

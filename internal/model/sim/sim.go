@@ -137,7 +137,7 @@ func (t *twin) build() {
 	for _, spec := range t.scenario.Grid.LGMs {
 		l := t.addLGM(spec.Name)
 		for _, spec := range spec.Sites {
-			s := t.addSite(l, spec)
+			s := t.addSite(l, spec.Name, spec.Link)
 			for _, w := range t.addWorkers(s, spec.PEs) {
 				w.dial()
 			}
@@ -167,7 +167,7 @@ func (t *twin) loop(ctx context.Context) (early string, err error) {
 	t.nextArrival()
 	lastBusy := 0.0
 	for events := 0; ; events++ {
-		due, arriving := t.next(), t.arrival.At <= math.MaxFloat64
+		due, arriving := t.next(), t.arriving()
 		busy := arriving || t.working > 0
 		switch {
 		case t.failure != nil:
@@ -215,7 +215,7 @@ func (t *twin) check(ctx context.Context) (early string, err error) {
 	for _, l := range t.lgms {
 		retries += l.core.Counts().Retries
 	}
-	if t.ended > t.lastProgress.ended || t.arrival.At <= math.MaxFloat64 {
+	if t.ended > t.lastProgress.ended || t.arriving() {
 		t.lastProgress.ended, t.lastProgress.retries = t.ended, retries
 	}
 	if futile := retries - t.lastProgress.retries; futile > futileRetries+futileRetriesEach*(t.jobs.next-uint64(t.ended)) {
@@ -233,12 +233,15 @@ func (t *twin) settle() {
 		n := t.dirty[next]
 		next++
 		n.dirty = false
-		if !n.Down && !n.Frozen { // a flush would set its timers again, and a thaw brings one
+		if !n.Down && !n.Frozen { // a flush would restart its timers; it is flushed when it thaws
 			n.role.flush()
 		}
 	}
 	t.dirty = t.dirty[:0]
 }
+
+// arriving reports whether any job is still to arrive.
+func (t *twin) arriving() bool { return t.arrival.At <= math.MaxFloat64 }
 
 func (t *twin) nextArrival() {
 	cut := t.options.Jobs > 0 && t.arrived >= t.options.Jobs
@@ -265,7 +268,7 @@ func (t *twin) arrive() {
 		l.waiting = append(l.waiting, job.Index)
 	}
 	t.nextArrival()
-	if sealed && t.arrival.At > math.MaxFloat64 {
+	if sealed && !t.arriving() {
 		for _, l := range t.lgms {
 			l.serve()
 		}

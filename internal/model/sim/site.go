@@ -17,10 +17,10 @@ type site struct {
 	home, lgm *lgm // the one it starts at, and the one it tries first now
 }
 
-func (t *twin) addSite(home *lgm, spec grid.Site) *site {
-	s := &site{port: len(t.sites), link: spec.Link, home: home}
+func (t *twin) addSite(home *lgm, name string, link grid.Link) *site {
+	s := &site{port: len(t.sites), link: link, home: home}
 	t.sites = append(t.sites, s)
-	s.init(t, spec.Name, s)
+	s.init(t, name, s)
 	return s
 }
 
@@ -41,6 +41,7 @@ func (s *site) dial() {
 	s.up.resend()
 }
 
+// findLGM turns to the first healthy LGM by name if the site's own is not, and reports whether it now has one.
 func (s *site) findLGM() bool {
 	if s.lgm.Healthy() {
 		return true
@@ -133,5 +134,3 @@ func (s *site) leave() {
 	s.core.Drain(s.twin.now)
 	s.touch()
 }
-
-func (s *site) finishLeave() {}

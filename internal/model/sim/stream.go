@@ -15,8 +15,8 @@ type streamEnd struct {
 	far  *streamEnd
 	open bool
 
-	bad  *degradedEnd // nil until a degrade needs it
-	held []func()     // messages on their way to this end
+	lines *degradedEnd // nil until a degrade needs it
+	held  []func()     // messages on their way to this end
 
 	silence *timer      // set while the other end is silent
 	child   streamChild // at the child's end
@@ -54,8 +54,8 @@ func (e *streamEnd) post(arrive func(), groups ...uint64) {
 func (e *streamEnd) send(m message) {
 	switch {
 	case !e.open || !e.far.open:
-	case e.bad != nil:
-		e.far.bad.out.push(m)
+	case e.lines != nil:
+		e.far.lines.out.push(m)
 	default:
 		e.receive(m)
 	}
@@ -71,7 +71,7 @@ func (e *streamEnd) deliver() {
 	for len(e.held) > 0 && !e.blocked() {
 		arrive := e.held[0]
 		e.held = e.held[1:]
-		e.hear()
+		e.resetTimeout()
 		arrive()
 		e.node.touch()
 	}
@@ -114,7 +114,7 @@ func (e *streamEnd) lose(why string) {
 
 func (e *streamEnd) close(why string) {
 	e.open, e.held = false, nil
-	if e.stopSilence(); e.bad != nil {
+	if e.stopSilence(); e.lines != nil {
 		e.dropLines()
 	}
 	far := e.far
@@ -126,8 +126,8 @@ func (e *streamEnd) close(why string) {
 	if e.node.Cut || far.node.Frozen && len(e.node.twin.lgms) > 1 {
 		far.held = nil
 	}
-	if end := (message{arrive: func() { far.lose(why) }}); far.bad != nil {
-		far.bad.in.push(end)
+	if end := (message{arrive: func() { far.lose(why) }}); far.lines != nil {
+		far.lines.in.push(end)
 	} else {
 		far.receive(end)
 	}
@@ -155,7 +155,7 @@ func (u *uplink) open(from *node, to *manager, child *dispatch.Child, port int, 
 		from.ends, to.ends = append(from.ends, &s.atChild), append(to.ends, &s.atParent)
 	}
 	if u.end.degraded() {
-		u.end.beginBeats()
+		u.end.startHeartbeats()
 	}
 	to.touch()
 }

@@ -26,18 +26,14 @@ type worker struct {
 func (t *twin) addWorkers(s *site, pes []grid.PE) (added []*worker) {
 	for process := range slices.Chunk(pes, t.scenario.Emulation.PEsPerWorker) {
 		for i := range process {
-			w := t.addWorker(s, &process[i])
-			w.packed, added = len(process) > 1, append(added, w)
+			w := &worker{site: s, port: len(t.workers), first: &process[i]}
+			w.init(t, w.first.Name, w)
+			w.packed = len(process) > 1
+			t.workers, added = append(t.workers, w), append(added, w)
 		}
 	}
+	s.workers = append(s.workers, added...)
 	return added
-}
-
-func (t *twin) addWorker(s *site, spec *grid.PE) *worker {
-	w := &worker{site: s, port: len(t.workers), first: spec}
-	t.workers, s.workers = append(t.workers, w), append(s.workers, w)
-	w.init(t, spec.Name, w)
-	return w
 }
 
 func (w *worker) boot() {
