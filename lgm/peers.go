@@ -136,7 +136,7 @@ func (s *daemon) applyGossip(ctx context.Context, members map[string]membership.
 		s.addPeer(ctx, name, m.Address)
 	}
 	for c, t := range s.sites {
-		byGossip := c.IsPeer() && !c.Leaving() && !t.toldCapacity
+		byGossip := c.IsPeer() && !t.toldCapacity
 		if m, ok := members[c.Name]; ok && byGossip && m.MIPS >= 0 && (m.MIPS != c.MIPS || m.Memory != c.Memory) {
 			s.Core.SetPeer(s.Clock.Now(), c, m.MIPS, m.Memory)
 		}

@@ -78,7 +78,7 @@ func (t *site) Take(now float64, message *pb.Up, changes []grid.Change, results 
 		}
 		s.Core.Change(now, t.child, change)
 	}
-	if c := message.Capacity; c != nil && t.child.IsPeer() && !t.child.Leaving() {
+	if c := message.Capacity; c != nil && t.child.IsPeer() {
 		if !(c.Mips >= 0 && c.Mips <= math.MaxFloat64 && c.Memory >= 0) {
 			return status.Errorf(codes.InvalidArgument, "%s cannot have %v MIPS and %d bytes", t.child.Name, c.Mips, c.Memory)
 		}

@@ -133,8 +133,11 @@ func (m *Manager) attach(c *Child, name string, kind childKind) *Child {
 	return c
 }
 
-// SetPeer records another LGM's summed MIPS and largest memory.
+// SetPeer records another LGM's summed MIPS and largest memory. One that is leaving has none.
 func (m *Manager) SetPeer(now float64, c *Child, mips float64, memory int64) {
+	if c.leaving {
+		return
+	}
 	c.MIPS, c.Memory = mips, memory
 	m.childChanged(c)
 	m.capacityChanged(now)
