@@ -18,7 +18,11 @@ import (
 type Role = keys.Role
 
 // The three daemons.
-const LGM, SiteManager, Worker = keys.LGM, keys.SiteManager, keys.Worker
+const (
+	LGM         = keys.LGM
+	SiteManager = keys.SiteManager
+	Worker      = keys.Worker
+)
 
 // Tiers lists the daemons, parents first.
 func Tiers() []Role { return []Role{LGM, SiteManager, Worker} }
