@@ -73,6 +73,7 @@ type Recorder struct {
 	added     map[string]grid.PE // the PEs that the scenario's faults add
 	phases    *phases
 	workflows workflowRecorder
+	activity  *activity // nil with no Window
 
 	timeline  stats.Timeline
 	duration  float64

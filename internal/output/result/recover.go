@@ -107,6 +107,9 @@ func replayRows(dir string, head *Summary, setup Setup, events iter.Seq2[*grid.E
 	if err != nil {
 		return nil, err
 	}
+	if setup.Window != nil {
+		r.activity = newActivity(*setup.Window, head.Duration, setup.Scenario.Policy.Discipline.Preempts())
+	}
 	if err = r.readRows(dir, head, events); err != nil {
 		r.Discard()
 	}
@@ -144,6 +147,9 @@ func (r *Recorder) readRows(dir string, head *Summary, events iter.Seq2[*grid.Ev
 			return exit.Input(fmt.Errorf("%s has been sorted, for job %d stands below job %d; sort it by its first column again", filepath.Join(dir, JobsFile), j.Index, above.Index))
 		}
 		above.Index, above.Arrival, ended = j.Index, j.Arrival, ended || j.Arrival >= to
+		if r.activity != nil {
+			r.activity.add(j)
+		}
 		hasHistory := j.Attempts > 1 || j.Status != grid.Done
 		for ; more && attemptErr == nil && hasHistory && attempt.Job == j.Index && len(j.History) < j.Attempts; attempt, attemptErr, more = next() {
 			j.History = append(j.History, attempt.Attempt)

@@ -66,15 +66,8 @@ func Extract(dir string, window Window, out string) error {
 		}
 		return exit.Input(fmt.Errorf("no job of %s arrived %s; the run lasted %s", dir, window, figure.Seconds(whole.Duration)))
 	}
-	within := newActivity(window, whole.Duration, r.setup.Scenario.Policy.Discipline.Preempts())
-	for j, err := range Jobs(dir) {
-		if err != nil {
-			return err
-		}
-		within.add(j)
-	}
 	s := r.finishAs(whole)
-	within.setRates(s)
+	r.activity.setRates(s)
 	s.Verdict, s.Fallbacks, s.PolicyError, s.Killed = whole.Verdict, whole.Fallbacks, whole.PolicyError, whole.Killed
 	return r.Close(s)
 }
