@@ -267,9 +267,10 @@ func (s *server) timeout() float64 { return s.clock.Model(s.cfg.Timing.Timeout) 
 // settle ends an event: it finishes the jobs that are due, reports them, and sets the alarm.
 func (s *server) settle() {
 	now, next, busy, owed := s.clock.At(s.awake), math.Inf(1), false, false
+	timeout := s.timeout()
 	for _, e := range s.elements {
 		s.advance(e, now)
-		next, busy = min(next, e.due(s.timeout())), busy || e.queue.Len() > 0
+		next, busy = min(next, e.due(timeout)), busy || e.queue.Len() > 0
 		owed = owed || e.listed && !e.dismissed || e.inTransit() // a job may be on its way
 	}
 	if s.leaving && !busy && !owed {

@@ -91,7 +91,7 @@ func ending(j *grid.Record) (grid.Status, string) {
 }
 
 func place(r *Row, a *grid.Attempt) {
-	site, pe, _ := strings.Cut(a.PE, "/")
+	site, pe := grid.SplitName(a.PE)
 	site = cmp.Or(site, a.Site)
 	r.text("site", &site)
 	r.text("pe", &pe)
